@@ -22,7 +22,7 @@ from pulmora.recipes.rule_out import eliminate
 from pulmora.recipes.scorers import Feature
 from pulmora.recipes.training import Training
 from pulmora.stats import resampling
-from pulmora.stats.compiled import in_threads
+from pulmora.stats.compiled import in_parts
 from pulmora.stats.logistic import with_intercept
 from pulmora.stats.mixed import fit_random_intercept
 from pulmora.stats.penalised import tuned_path
@@ -112,7 +112,7 @@ def elimination():
 def weightings():
     x, y, _, frame = simulated(373, 3, 0.078)
     drawn = np.random.default_rng(1).dirichlet(np.ones(3), 5000)
-    ours = seconds(lambda: in_threads(lambda part: weighted_aucs(x, y == 1, part), drawn))
+    ours = seconds(lambda: in_parts(lambda part: weighted_aucs(x, y == 1, part), drawn))
     area = "as.numeric(auc(d$y, as.numeric(x %*% runif(3)), levels = 0:1, direction = '<'))"
     compare(
         "AUC of 5,000 weightings, 373 × 3",
@@ -135,11 +135,8 @@ def large_regressions():
     data = Training([Feature(f"x{j}") for j in range(9)], x, y, np.ones(len(y)), np.arange(len(y)))
 
     def bootstraps():
-        splits = resampling.bootstrap(data.patient, 200, np.random.default_rng(1))
         return list(
-            resampling.run(
-                Trials(data, np.arange(2000)), [Job("optimism", s, Logistic()) for s in splits], 1
-            )
+            resampling.run(Trials(data, np.arange(2000)), [Job("optimism", Logistic())] * 200, 1)
         )
 
     setup = f"library(rms); m <- lrm(y ~ {terms}, d, x = TRUE, y = TRUE)"

@@ -86,8 +86,8 @@ def test_nothing_of_a_held_out_patient_reaches_the_fit(recipe):
     held_out, features = np.arange(300) >= 200, [Feature(name) for name in frame.columns[:-1]]
     job = Job(
         "validation",
-        leaving_out(held_out),
         RECIPES[recipe](**({"trials": 2} if recipe == "two-step" else {})),
+        leaving_out(held_out),
     )
 
     def risks(values, outcome):
@@ -324,8 +324,8 @@ def test_a_learner_s_plain_numbers_score_as_its_library_does(name):
 @needs_ml
 def test_nearest_neighbours_are_saved_only_by_name():
     random = np.random.default_rng(1)
-    x = random.normal(size=(400, 2))
-    rings = pl.DataFrame(x, ["a", "b"]).with_columns(y=np.sin(3 * x[:, 0] + 3 * x[:, 1]) > 0)
+    x = random.uniform(-1, 1, size=(1200, 2))  # diagonal stripes, which trees fit badly
+    rings = pl.DataFrame(x, ["a", "b"]).with_columns(y=np.sin(7 * x[:, 0] + 7 * x[:, 1]) > 0)
     study = develop(rings, "two-step", keep=2)
     assert next(iter(study["details"]["learners"])) == "nearest-neighbours"
     assert "training_patients" not in study.model.text()

@@ -14,6 +14,7 @@ from pulmora.cli.options import (
     Model,
     Profile,
     Rules,
+    Scheduler,
     Seed,
     reads_cohort,
 )
@@ -77,6 +78,7 @@ def score(
     prefix: Annotated[
         str, typer.Option(metavar="TEXT", help="Begins each new column's name.")
     ] = "",
+    scheduler: Scheduler = None,
 ) -> None:
     """Score every patient in a file. Without --rules, by the rules that the file can inform."""
     from pulmora.cli.summaries import show_scoring
@@ -84,7 +86,7 @@ def score(
     with progress("Scoring") as advance:
         summary = pulmora.score_file(
             cohort, output, rules, profile=profile, model=model,
-            assume_absent=assume_absent, prefix=prefix,
+            assume_absent=assume_absent, prefix=prefix, scheduler=scheduler,
             progress=advance, **reading,
         )  # fmt: skip
     show_scoring(summary)

@@ -11,6 +11,7 @@ from pulmora.cli.options import (
     Model,
     Profile,
     Rules,
+    Scheduler,
     Seed,
     pair,
     reads_cohort,
@@ -92,6 +93,7 @@ def develop(
     assume_absent: AssumeAbsent = False,
     seed: Seed = 1,
     workers: Workers = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Develop a model by one of the papers' methods, validate it, and save it for use."""
     options = dict(locals())

@@ -7,7 +7,7 @@ import typer
 
 import pulmora
 from pulmora.cli.cohorts import Output
-from pulmora.cli.options import Profile
+from pulmora.cli.options import Profile, Scheduler
 from pulmora.cli.terminal import note, progress, show
 
 
@@ -38,6 +38,7 @@ def extract(
         str | None, typer.Option(metavar="day-first|month-first", help="How 03/04/2024 reads.")
     ] = None,
     profile: Profile = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Make a cohort of what the records knew of each patient at their index time."""
     from pulmora.bedside.display import grid, heading
@@ -46,13 +47,13 @@ def extract(
         found = pulmora.extract(
             sources, index, features=features, absent_means_no=absent_means_no,
             patient_column=patient_column, time_column=time_column, time_zone=time_zone,
-            dates=dates, profile=profile, progress=advance,
+            dates=dates, profile=profile, scheduler=scheduler, progress=advance,
         )  # fmt: skip
-    listing = found.save(output, trace)
+    beside = found.save(output, trace)
     for line in found.log.notes + found.log.lines():
         note(line)
-    if listing:
-        note(f"These count as unknown. All are listed in {listing}")
+    if found.problems.height:
+        note("Those records could not be used, and what they held counts as unknown.")
     counts = ", ".join(f"{name} {count:,}" for name, count in found.known.items())
     show(heading(f"Values known, of {found.cohort.height:,} rows"), grid([[counts]], 0))
-    note(f"Wrote {output}")
+    note(f"Wrote {', '.join(map(str, [output, *beside]))}")

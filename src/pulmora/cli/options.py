@@ -10,7 +10,9 @@ import typer
 
 from pulmora.errors import InputError
 
-CohortFile = Annotated[Path, typer.Argument(metavar="COHORT", help="A file of patients.")]
+CohortFile = Annotated[
+    Path, typer.Argument(metavar="COHORT", help="A file of patients, or a folder of Parquet files.")
+]
 Rules = Annotated[
     list[str] | None, typer.Option("--rules", metavar="A,B", help="Rules, by id: see 'rules'.")
 ]
@@ -24,6 +26,9 @@ AssumeAbsent = Annotated[
     bool, typer.Option("--assume-absent", help="Count unknown yes/no findings as no.")
 ]
 Seed = Annotated[int, typer.Option(min=0, metavar="N", help="Fixes every random step.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Of a Dask cluster that does the work.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import pulmora
-from pulmora.cli.options import AssumeAbsent, CohortFile, Model, Profile, Rules, Seed, reads_cohort
+from pulmora.cli.options import (
+    AssumeAbsent,
+    CohortFile,
+    Model,
+    Profile,
+    Rules,
+    Scheduler,
+    Seed,
+    reads_cohort,
+)
 from pulmora.cli.terminal import note, progress, show
 
 if TYPE_CHECKING:
@@ -76,6 +85,7 @@ def validate(
     profile: Profile = None,
     assume_absent: AssumeAbsent = False,
     seed: Seed = 1,
+    scheduler: Scheduler = None,
 ) -> None:
     """Validate rules, models, markers and risks on a cohort, and write a report."""
     options = dict(locals())

@@ -93,10 +93,7 @@ def _counts(tally: Tally) -> str:
         percent = 100 * count / tally.patients
         return f"{count:,} ({'<1' if 0 < percent < 1 else round(percent)}%)"
 
-    counts = tally.bands or {"determined": tally.determined}
-    parts = [f"{spoken(band)} {share(count)}" for band, count in counts.items() if count]
-    if tally.not_applicable:
-        parts.append(f"not applicable {share(tally.not_applicable)}")
+    parts = [f"{spoken(band)} {share(count)}" for band, count in tally.shown.items()]
     lines = [", ".join(parts)] if parts else []
     if tally.undetermined:
         reason = _wants(tally) or "as its sources leave them open"

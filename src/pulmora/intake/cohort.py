@@ -65,7 +65,7 @@ class Cohort:
         if first is None:
             raise InputError(f"{self.table.name} has a header but no patients. Check the export.")
         self.plan = Plan(self.table, mapping, site, first.frame)
-        self._rows = chain([first], self.table.batches)
+        self.rows = chain([first], self.table.batches)
         known = self.plan.variables
         self.columns: dict[Variable, list[Column]] = {
             known[name]: [self.plan.column(c, known[name], how) for c, how in found.items()]
@@ -77,8 +77,8 @@ class Cohort:
         with self._asking("outcome"):
             self.outcome = Outcome(mapping.outcome, self.plan) if mapping.outcome else None
         dated = [first.frame[column] for column in self.plan.date_columns]
-        self._day_first = day_first(dated, mapping.dates)
-        self._dates: dict[str, DateColumn] = {}
+        self.day_first = day_first(dated, mapping.dates)
+        self.dates: dict[str, DateColumn] = {}
         self.patients = 0
         self.filtered: Counter[str] = Counter()
 
@@ -110,6 +110,11 @@ class Cohort:
         return notes + [f"The filter '{rule}' removed {counted(n, 'row')}." for rule, n in removed]
 
     def batches(self, variables: Collection[Variable], *, assume_absent: bool) -> Iterator[Batch]:
+        self.select(variables)
+        yield from self.read(self.rows, assume_absent=assume_absent)
+        self.finish()
+
+    def select(self, variables: Collection[Variable]) -> None:
         """Only these variables are read, so a doubt about another column stops nothing."""
         names = {variable.name for variable in variables}
         names |= (
@@ -122,10 +127,15 @@ class Cohort:
             raise QuestionError("\n".join(dict.fromkeys(questions)))
         self.columns = {v: columns for v, columns in self.columns.items() if v in variables}
         self.age_from_dates &= exact_age in variables
-        for rows in map(self._filter, ahead(self._rows)):
+
+    def read(self, batches: Iterator[Rows], *, assume_absent: bool) -> Iterator[Batch]:
+        for rows in map(self._filter, ahead(batches)):
             if rows.frame.height:
                 self.patients += rows.frame.height
                 yield self._read(rows, assume_absent)
+
+    def finish(self) -> None:
+        """Raises what only all the rows together show."""
         if not self.patients:
             raise InputError(f"The filters leave no patient in {self.table.name}. Loosen them.")
         for column in chain(*self.columns.values()):
@@ -169,8 +179,8 @@ class Cohort:
 
         @cache
         def dates(name: str) -> Dates:
-            column = DateColumn(name, self._day_first, self.plan.codes(name))
-            found = self._dates.setdefault(name, column).read(rows.frame[name])
+            column = DateColumn(name, self.day_first, self.plan.codes(name))
+            found = self.dates.setdefault(name, column).read(rows.frame[name])
             report(found.unreadable, name, NOT_A_DATE)
             return found
 

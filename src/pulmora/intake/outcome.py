@@ -26,8 +26,8 @@ Events = NDArray[np.float64]  # 1, 0, or NaN for unknown
 class Outcome:
     mapping: OutcomeMapping
     plan: Plan
-    _seen: dict[str, dict[str | float, str]] = field(default_factory=dict)
-    _found_event: bool = False
+    seen: dict[str, dict[str | float, str]] = field(default_factory=dict)
+    found_event: bool = False
 
     def __post_init__(self) -> None:
         for column in map(self.plan.find, self.mapping.columns):
@@ -57,8 +57,8 @@ class Outcome:
         return np.where(np.any(np.equal(parts, 1), axis=0), 1.0, np.sum(parts, axis=0)), {}
 
     def finish(self) -> None:
-        values = {text for seen in self._seen.values() for text in seen.values()}
-        if self.mapping.event is not None and not self._found_event and values:
+        values = {text for seen in self.seen.values() for text in seen.values()}
+        if self.mapping.event is not None and not self.found_event and values:
             raise QuestionError(
                 f"The outcome never has the value '{self.mapping.event}'. "
                 f"It has {listable(values)}; name one with --event."
@@ -66,7 +66,7 @@ class Outcome:
 
     def _component(self, series: pl.Series) -> Events:
         column, event = series.name, self.mapping.event
-        codes, seen = self.plan.codes(column, EVENT), self._seen.setdefault(column, {})
+        codes, seen = self.plan.codes(column, EVENT), self.seen.setdefault(column, {})
         spellings, index = spellings_of(as_strings(series))
         meanings = {text: codes.get(code_key(text), text) for text in spellings}
         known = {t: meaning for t, meaning in meanings.items() if plain(meaning) not in UNKNOWN}
@@ -80,7 +80,7 @@ class Outcome:
                 t: value_key(event) in (value_key(t), value_key(meaning))
                 for t, meaning in known.items()
             }
-            self._found_event |= any(events.values())
+            self.found_event |= any(events.values())
         elif len(events) < len(known):
             remedy = (
                 "Name the one that is the event with --event."

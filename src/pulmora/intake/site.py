@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pulmora.engine.ranges import Reading
 from pulmora.engine.rule import Rule
@@ -35,6 +35,14 @@ class Site:
     records: Records | None = None
     hooks: Hooks | None = None
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """By name, since another process has its own variables and makes its own rules."""
+        named = [
+            {v.name: x for v, x in each.items()} for each in (self.limits, self.units, self.codes)
+        ]
+        models = list(self.model_files.values())
+        return _rebuilt, (self.name, self.strategy, named, models, self.records)
+
     def variable(self, name: str) -> Variable:
         return find_variable(name, self.own_variables)
 
@@ -42,6 +50,13 @@ class Site:
         """The site's models join whichever rules are used."""
         chosen = otherwise if ids is None else choose_rules(ids, self.models)
         return list(dict.fromkeys([*chosen, *self.models.values()]))
+
+
+def _rebuilt(
+    name: str, strategy: str, named: list[dict[str, Any]], models: Models, records: Records | None
+) -> Site:
+    limits, units, codes = ({VARIABLES[v]: x for v, x in each.items()} for each in named)
+    return load_site(Site(name, strategy, limits, units, codes, records=records), models)
 
 
 def load_site(profile: FilePath | Site | None, models: Models = None) -> Site:

@@ -74,7 +74,8 @@ def cells(
         return _answers(events, low == high, low > 0, answers)
     variable = NUMBER if variable is None or feature.take == "count" else variable
     is_point = (low == high) & (not isinstance(variable, Category))
-    numbers = events.select(pl.when(is_point).then(low.round(4))).to_series()
+    # Twice, so that the order of a sum cannot tip a mean across a half.
+    numbers = events.select(pl.when(is_point).then(low.round(9).round(4))).to_series()
     bounds = events.filter(low.is_not_null() & ~is_point).select("low", "high").unique()
     unit = variable.unit if isinstance(variable, Quantity) else ""
     is_doubtful = getattr(variable, "needs_unit", False) or variable in site.units

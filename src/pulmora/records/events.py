@@ -40,6 +40,7 @@ class Log:
     """What could not be used, by its place in the source. It holds no values."""
 
     notes: list[str] = field(default_factory=list)
+    untimed: set[str] = field(default_factory=set)  # sources with events that lack a result time
     _rows: list[tuple[str, ...]] = field(default_factory=list)
 
     def add(self, source: str, records: list[str], column: str, problem: Problem) -> None:
@@ -48,14 +49,24 @@ class Log:
     def note(self, text: str) -> None:
         self.notes += [text] * (text not in self.notes)
 
+    def extend(self, other: "Log") -> None:
+        self._rows += other._rows
+        self.untimed |= other.untimed
+        for text in other.notes:
+            self.note(text)
+
+    def _in_order(self) -> list[tuple[str, ...]]:
+        """By source, and then by the record's number or name."""
+        return sorted(set(self._rows), key=lambda row: (row[0], len(row[1]), row))
+
     @property
     def problems(self) -> pl.DataFrame:
-        return pl.DataFrame(list(dict.fromkeys(self._rows)), PROBLEMS, orient="row")
+        return pl.DataFrame(self._in_order(), PROBLEMS, orient="row")
 
     def lines(self) -> list[str]:
         counts: Counter[tuple[str, ...]] = Counter()
         first: dict[tuple[str, ...], list[str]] = {}
-        for source, record, *kind in dict.fromkeys(self._rows):
+        for source, record, *kind in self._in_order():
             counts[key := (source, *kind)] += 1
             first.setdefault(key, []).extend([record] * (counts[key] <= 2))
         return [

@@ -1,16 +1,16 @@
 """`pulmora.extract`: a cohort out of health records."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from pulmora.cluster import connected
 from pulmora.errors import InputError
 from pulmora.files import FilePath, refuse_overwriting
 from pulmora.intake import mapping
@@ -19,16 +19,16 @@ from pulmora.intake.formats.table import counted, first_few
 from pulmora.intake.output import table_writer
 from pulmora.intake.record_settings import Records
 from pulmora.intake.site import Site, load_site
-from pulmora.records import columns, fhir_files, tables
+from pulmora.records import columns, tables
 from pulmora.records.clock import Clock
-from pulmora.records.events import Events, Log
+from pulmora.records.events import Log
 from pulmora.records.features import DAY, Features
-from pulmora.records.fhir import FhirReader
+from pulmora.records.sources import find_sources, read_sources
 from pulmora.records.timeline import Timeline, ids
 
 INDEX_TIME = "index_time prediction_time index_datetime index index_date scan_time admittime "
 INDEX_TIME += tables.USUAL["time"]
-IN_FOLDERS = (*fhir_files.ENDINGS, ".csv", ".tsv", ".parquet")
+UNUSED = {"code": pl.String, "events": pl.Int64}
 
 
 @dataclass(repr=False)
@@ -38,6 +38,7 @@ class Extraction:
     cohort: pl.DataFrame
     known: dict[str, int]  # for how many rows each feature has a value
     log: Log
+    unused_codes: pl.DataFrame  # those that feed no feature, the commonest first
     _trace: pl.LazyFrame
     _inputs: list[object]
 
@@ -50,22 +51,26 @@ class Extraction:
     def problems(self) -> pl.DataFrame:
         return self.log.problems
 
-    def save(self, output: FilePath, trace: FilePath | None = None) -> Path | None:
-        """Returns the file that lists the problems, if there are any."""
-        listing, problems = Path(f"{output}.problems.csv"), self.problems
-        frames = {Path(output): self.cohort} | ({listing: problems} if problems.height else {})
+    def save(self, output: FilePath, trace: FilePath | None = None) -> list[Path]:
+        """Returns the files beside it that list the problems and the unused codes, if any."""
+        beside = {
+            Path(f"{output}.problems.csv"): self.problems,
+            Path(f"{output}.unused-codes.csv"): self.unused_codes,
+        }
+        listed = {path: frame for path, frame in beside.items() if frame.height}
+        frames = {Path(output): self.cohort} | listed
         if trace:
-            if Path(trace).resolve() in map(Path.resolve, frames):
+            if Path(trace).resolve() in map(Path.resolve, frames | beside):
                 raise InputError("The trace would replace the cohort. Give it another name.")
             frames[Path(trace)] = self.trace
         with ExitStack() as files:
-            for path in (*frames, listing):
+            for path in frames | beside:
                 refuse_overwriting(path, self._inputs)
             for path, frame in frames.items():
                 files.enter_context(table_writer(path))(frame)
-        if not problems.height:
-            listing.unlink(missing_ok=True)
-        return listing if problems.height else None
+        for path in beside.keys() - listed.keys():  # they described the output that this replaced
+            path.unlink(missing_ok=True)
+        return list(listed)
 
     def __repr__(self) -> str:
         head = f"{counted(self.cohort.height, 'row')}, {counted(len(self.known), 'feature')}"
@@ -83,6 +88,7 @@ def extract(
     time_zone: str | None = None,
     dates: str | None = None,
     profile: FilePath | Site | None = None,
+    scheduler: str | None = None,
     progress: Callable[[float], object] = lambda share: None,
 ) -> Extraction:
     """What was known of each patient of `index` at their index time.
@@ -113,20 +119,20 @@ def extract(
         )
     given, moments = _read_index(index, patient_column, time_column, clock, log)
     timeline = Timeline(moments, wanted, site, clock, log)
-    named = list(source) if isinstance(source, list | tuple) else [source]
-    named = [Path(each) if isinstance(each, str | os.PathLike) else each for each in named]
-    sources = [found for each in named for found in _files_in(each, log)]
-    for position, events in _events(sources, named, timeline):
-        timeline.add(events)
-        progress((position + events.share_read) / len(sources))
+    sources, named = find_sources(source, log)
+    with connected(scheduler):
+        read_sources(sources, named, timeline, progress)
     found, trace = columns.table(timeline, wanted)
     if taken := [name for name in found.columns if name in given.columns]:
         log.note(f"The index's own {first_few(taken)} stays, and none was extracted in its place.")
         found = found.drop(taken)
         trace = trace.filter(~pl.col("column").is_in(taken)) if trace.collect_schema() else trace
-    _note_gaps(timeline, found)
+    _note_gaps(timeline, found, asked.absent_means_no)
     known = {column.name: column.count() for column in found}
-    return Extraction(given.hstack(found), known, log, trace, [*sources, index, features, profile])
+    unused = pl.DataFrame(list(timeline.unused.items()), UNUSED, orient="row")
+    unused = unused.sort("events", "code", descending=[True, False])
+    inputs = [*(each.place for each in sources), index, features, profile]
+    return Extraction(given.hstack(found), known, log, unused, trace, inputs)
 
 
 def _read_index(
@@ -159,63 +165,18 @@ def _read_index(
     return frame, pl.DataFrame({"patient": patients, "at": start}).with_row_index("row")
 
 
-def _files_in(source: Any, log: Log) -> list[Any]:
-    if not isinstance(source, Path) or not source.is_dir():
-        return [source]
-    files = [
-        path
-        for path in sorted(source.rglob("*"))
-        if path.is_file()
-        and not any(part == "metadata" or part[0] == "." for part in path.relative_to(source).parts)
-    ]
-    found = [path for path in files if fhir_files.ending(path) in IN_FOLDERS]
-    if others := [path.name for path in files if fhir_files.ending(path) not in IN_FOLDERS]:
-        log.note(f"Not read: {first_few(others)}. If one holds events, name it as a source.")
-    if not found:
-        raise InputError(f"{source} holds no CSV, Parquet, JSON or NDJSON file. Check the path.")
-    return found
-
-
-def _events(
-    sources: Sequence[Any], named: Sequence[Any], timeline: Timeline
-) -> Iterator[tuple[int, Events]]:
-    log, files = timeline.log, [each for each in sources if isinstance(each, Path)]
-    fhir = [path for path in files if fhir_files.ending(path) in fhir_files.ENDINGS]
-    reader, names = FhirReader(log), dict[str, list[str]]()
-    marks = (b'"Patient"', b'"Encounter"')
-    reader.survey(chain.from_iterable(fhir_files.read_entries(path, log, marks) for path in fhir))
-    for name in timeline.index["patient"].unique() if fhir else ():
-        names.setdefault(reader.key_of(name), []).append(name)
-    skipped: list[tables.NotEventsError] = []
-    passed = []
-    for position, source in enumerate(sources):
-        if isinstance(source, Path) and source in fhir:
-            batches = reader.events(fhir_files.read_entries(source, log), names, timeline)
-        else:
-            batches = tables.read_events(source, timeline.records.tables, files, log)
-        try:
-            yield from ((position, events) for events in batches)
-        except tables.NotEventsError as error:
-            lends = any(
-                t.join and source.match(t.join.file)
-                for t in timeline.records.tables
-                if isinstance(source, Path)
-            )
-            if any(source is each for each in named) and not lends:
-                raise
-            skipped.append(error)
-            passed += [source.name] * (not lends)
-    if len(skipped) == len(sources):
-        raise skipped[0]
-    if passed:
-        log.note(f"Not read, as they lack a patient, code or time column: {first_few(passed)}.")
-
-
-def _note_gaps(timeline: Timeline, found: pl.DataFrame) -> None:
-    if unused := [code for code, links in timeline.links_of.items() if not links]:
+def _note_gaps(timeline: Timeline, found: pl.DataFrame, assumes_absence: bool) -> None:
+    if untimed := sorted(timeline.log.untimed):
         timeline.log.note(
-            f"{len(unused):,} of {counted(len(timeline.links_of), 'code')} stand for no feature. A "
-            "profile's [records.codes] says what local codes mean."
+            f"Where there is no result time (in {first_few(untimed)}), an event counts as known "
+            "when it happened. If there is one, call its column result_time."
+        )
+    if timeline.unused:
+        timeline.log.note(
+            f"No feature is fed by {counted(len(timeline.unused), 'code')}. A profile's "
+            "[records.codes] says what local codes mean."
+            + " Check them, since a diagnosis among them counts as absent."
+            * assumes_absence
         )
     if empty := found.select(pl.all_horizontal(pl.all().is_null()).sum()).item():
         timeline.log.note(

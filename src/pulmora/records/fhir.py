@@ -19,8 +19,10 @@ Json = Mapping[str, Any]
 Event = dict[str, Any]
 BATCH = 50_000
 TEXTS = ("patient", "code", "record", "time", "recorded", "closed", "value", "comparator", "unit")
-SCHEMA = dict.fromkeys(TEXTS, pl.String) | dict.fromkeys(
-    ("ended", "undated", "expects_value"), pl.Boolean
+SCHEMA = (
+    dict.fromkeys(TEXTS, pl.String)
+    | {"code": pl.Categorical}
+    | dict.fromkeys(("ended", "undated", "expects_value"), pl.Boolean)
 )
 UNPROVEN = {"refuted", "entered-in-error", "provisional", "differential", "unconfirmed"}
 OVER = {"resolved", "inactive", "remission"}

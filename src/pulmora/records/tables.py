@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from fnmatch import fnmatch
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
 from pulmora.errors import InputError
-from pulmora.intake.formats import PARQUET, open_table
+from pulmora.intake.formats import open_table
+from pulmora.intake.formats.parquet import PARQUET, with_keys
 from pulmora.intake.formats.table import Table, ahead
 from pulmora.intake.mapping import Mapping
 from pulmora.intake.names import fold
@@ -50,39 +53,76 @@ def find_column(columns: Sequence[str], usual: str, named: str | None, place: st
     )
 
 
+class Source(NamedTuple):
+    place: object  # a file's path, or a data frame
+    keys: dict[str, str | None]  # the columns that its folders give it
+    starts: Sequence[int] | None = None  # of the batches to read from Parquet; by default, all
+
+    @property
+    def is_parquet(self) -> bool:
+        return isinstance(self.place, Path) and self.place.suffix.lower() in PARQUET
+
+    def scan(self) -> pl.LazyFrame:
+        return pl.scan_parquet(str(self.place), glob=False, hive_partitioning=False)
+
+    def height(self) -> int:
+        with _explained(self):
+            return int(self.scan().select(pl.len()).collect().item())
+
+
+@contextmanager
+def _explained(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except pl.exceptions.PolarsError:
+        raise InputError(f"{Path(str(source.place)).name} is damaged. Export it again.") from None
+
+
 def read_events(
-    source: object, layouts: Sequence[Layout], neighbours: Sequence[Path], log: Log
+    source: Source, layouts: Sequence[Layout], neighbours: Sequence[Path], log: Log
 ) -> Iterator[Events]:
-    """A file, or a data frame. A profile may read one table in several ways."""
-    name = source.name if isinstance(source, Path) else ""
+    """A profile may read one table in several ways."""
+    name = source.place.name if isinstance(source.place, Path) else ""
     for layout in [each for each in layouts if fnmatch(name, each.file)] or [Layout()]:
-        table = open_table(source, Mapping())
-        lent = _lent(layout, neighbours, table)
-        columns = table.columns + [c for c in lent.columns if c not in table.columns]
-        selected = _selection(layout, columns, table.name)
-        if "recorded" not in selected and not layout.time and "time" in selected:
-            log.note(
-                f"{table.name} has no column such as result_time, so each event counts as known "
-                "when it happened."
-            )
-        needed = {root for each in selected.values() for root in each.meta.root_names()}
-        for frame, share in ahead(_batches(source, table, needed | set(lent.columns[:1]))):
-            if layout.join:
-                key = pl.col(lent.columns[0]).cast(pl.String)
-                frame = frame.with_columns(key).join(lent, on=lent.columns[0], how="left")
-            frame = frame.select("record", **selected)
-            if layout.code in ("birth", "death"):  # no date, no such event
-                frame = frame.filter(pl.col("time").cast(pl.String).str.strip_chars() != "")
-            notation = EITHER_MARK if "." in table.grouping_marks else TYPED
-            yield Events(table.name, _usable(frame, table.name, log), share, notation)
+        yield from ahead(_read(source, layout, neighbours, log))
+
+
+def _read(source: Source, layout: Layout, neighbours: Sequence[Path], log: Log) -> Iterator[Events]:
+    table = _open(source)
+    keys = {key: value for key, value in source.keys.items() if key not in table.columns}
+    lent = _lent(layout, neighbours, table)
+    columns = list(dict.fromkeys([*table.columns, *keys, *lent.columns]))
+    selected = _selection(layout, columns, table.name)
+    if "recorded" not in selected and not layout.time and "time" in selected:
+        log.untimed.add(table.name)
+    needed = {root for each in selected.values() for root in each.meta.root_names()}
+    notation = EITHER_MARK if "." in table.grouping_marks else TYPED
+    for frame, share in _batches(source, table, needed | set(lent.columns[:1])):
+        frame = with_keys(frame, keys)
+        if layout.join:
+            key = pl.col(lent.columns[0]).cast(pl.String)
+            frame = frame.with_columns(key).join(lent, on=lent.columns[0], how="left")
+        frame = frame.select("record", **selected)
+        if layout.code in ("birth", "death"):  # no date, no such event
+            frame = frame.filter(pl.col("time").cast(pl.String).str.strip_chars() != "")
+        frame = _usable(frame, table.name, log).cast({"code": pl.Categorical})
+        yield Events(table.name, frame, share, notation)
+
+
+def _open(source: Source) -> Table:
+    table = open_table(source.place, Mapping())
+    if source.keys:  # partitions often share one name
+        table.name = "/".join([*(f"{k}={v}" for k, v in source.keys.items()), table.name])
+    return table
 
 
 def _usable(frame: pl.DataFrame, source: str, log: Log) -> pl.DataFrame:
     for role in ("patient", "code"):
-        lacking = frame["record"].filter(~is_written(frame[role])).cast(pl.String).to_list()
-        log.add(source, lacking, "", Problem("missing", f"it has no {role}", "fill it in"))
+        if not (written := is_written(frame[role])).all():
+            lacking = frame["record"].filter(~written).cast(pl.String).to_list()
+            log.add(source, lacking, "", Problem("missing", f"it has no {role}", "fill it in"))
     if "recorded" in frame and not is_written(frame["recorded"]).all():
-        log.note(f"Where {source} has no result time, an event counts as known when it happened.")
+        log.untimed.add(source)
     if "status" not in frame:
         return frame
     status = pl.col("status").cast(pl.String).str.to_lowercase().str.replace_all("[ _]", "-")
@@ -90,18 +130,15 @@ def _usable(frame: pl.DataFrame, source: str, log: Log) -> pl.DataFrame:
 
 
 def _batches(
-    source: object, table: Table, needed: set[str]
+    source: Source, table: Table, needed: set[str]
 ) -> Iterator[tuple[pl.DataFrame, float]]:
     columns = [column for column in table.columns if column in needed]
-    if isinstance(source, Path) and source.suffix.lower() in PARQUET:  # only the columns needed
-        scan = pl.scan_parquet(source, glob=False, hive_partitioning=False).select(columns)
-        try:
-            height = scan.select(pl.len()).collect().item()
-            for start in range(0, height, BATCH):
-                frame = scan.slice(start, BATCH).collect().with_row_index("record", start + 1)
-                yield frame, min((start + BATCH) / height, 1)
-        except pl.exceptions.PolarsError:
-            raise InputError(f"{source.name} is damaged. Export it again.") from None
+    if source.is_parquet:  # only the columns needed
+        height = source.height()
+        for start in range(0, height, BATCH) if source.starts is None else source.starts:
+            with _explained(source):
+                frame = source.scan().select(columns).slice(start, BATCH).collect()
+            yield frame.with_row_index("record", start + 1), min((start + BATCH) / height, 1)
     else:
         for rows in table.batches:
             yield rows.frame.select(*columns, record=pl.Series(rows.numbers)), rows.share_read

@@ -1,7 +1,10 @@
 """Which event answers for each patient, moment and feature. Events stream through once."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +24,7 @@ from pulmora.variables.values import Problem
 MOST_PAIRS = 2_000_000  # of an event and an index time, held at once
 LOWER_IS_WORSE = ("systolic_bp", "mean_arterial_pressure", "spo2", "pao2", "hemoglobin")
 CLOCKS_DIFFER, YEAR = HOUR // 12, 366 * DAY
-REACH = pl.Schema({"link": pl.Int32, "code": pl.String, "back": pl.Int64, "ahead": pl.Int64})
+REACH = {"link": pl.Int32, "code": pl.Categorical, "back": pl.Int64, "ahead": pl.Int64}
 OPTIONAL = dict.fromkeys(("time", "recorded", "closed", "value", "text", "comparator", "unit"))
 OPTIONAL |= dict.fromkeys(("ended", "undated", "expects_value"), False)
 IN_DOUBT = Problem(
@@ -38,6 +41,16 @@ class Link(NamedTuple):
     meaning: Meaning
 
 
+class Findings(NamedTuple):
+    """What some events came to, to be merged with the rest in any order."""
+
+    chosen: pl.DataFrame
+    columns: dict[str, Feature]
+    kinds: dict[str, set[str]]
+    unused: Counter[str]
+    log: Log
+
+
 class Timeline:
     """`index` has `row`, `patient` and `at`. When `live`, all that the record holds is known."""
 
@@ -46,6 +59,7 @@ class Timeline:
         *, live: bool = False,
     ) -> None:  # fmt: skip
         self.index, self.site, self.clock, self.log, self.live = index, site, clock, log, live
+        self.features = features
         self.records = site.records or Records()
         self.codes = Codes(self.records)
         self.coded = [(f, self.codes.pattern(f.codes)) for f in features if f.codes]
@@ -57,6 +71,7 @@ class Timeline:
         self.links_of: dict[str, list[Link]] = {}  # each code met
         self.columns: dict[str, Feature] = {}
         self.kinds: dict[str, set[str]] = {}  # the assays or units that each column has met
+        self.unused: Counter[str] = Counter()  # the events of each code that feeds no feature
         self._kept: list[pl.DataFrame] = []
         self._room = MOST_PAIRS
         self._repeats = int(index["patient"].unique_counts().to_numpy().max())
@@ -67,16 +82,37 @@ class Timeline:
         frame = events.frame
         absent = {name: pl.lit(value) for name, value in OPTIONAL.items() if name not in frame}
         for part in frame.with_columns(**absent).iter_slices(MOST_PAIRS // self._repeats or 1):
-            self._link(part["code"].unique().drop_nulls().sort().to_list())
+            self._meet(part["code"])
             pairs = self._in_windows(self._near(part, events.source), events.source)
             for (link, unit), group in pairs.group_by("link", "unit"):
                 self._keep(group, self.links[link], str(unit or "").strip(), events)
+        self._make_room()
+
+    def blank(self) -> Callable[[], "Timeline"]:
+        """Makes timelines like this one, but without its events, in any process."""
+        return partial(_blank, self.index, self.features, self.site, self.clock)
+
+    def findings(self) -> Findings:
+        return Findings(self.chosen(), self.columns, self.kinds, self.unused, self.log)
+
+    def merge(self, found: Findings) -> None:
+        self._kept += [found.chosen] * bool(found.chosen.height)
+        self.columns |= found.columns
+        for name, kinds in found.kinds.items():
+            self.kinds.setdefault(name, set()).update(kinds)
+        self.unused.update(found.unused)
+        self.log.extend(found.log)
+        self._make_room()
+
+    def _make_room(self) -> None:
         if sum(map(len, self._kept)) > self._room:
             self._room = max(MOST_PAIRS, 2 * len(self.chosen()))
 
     def distinct(self, codes: list[str]) -> list[str]:
         """Of one record's several codes, those that add a meaning, so that it counts once."""
         self._link(codes)
+        if not any(self.links_of[code] for code in codes):
+            self.unused.update(codes[:1])
         first: dict[tuple[str, str], str] = {}
         for link in sorted(
             (k for c in codes for k in self.links_of[c]), key=lambda k: not k.meaning.detail
@@ -84,6 +120,15 @@ class Timeline:
             if link.meaning.detail or link.feature.name not in {name for name, _ in first}:
                 first.setdefault((link.feature.name, link.meaning.detail), link.code)
         return list(dict.fromkeys(first.values()))
+
+    def _meet(self, cells: pl.Series) -> None:
+        cells = cells.drop_nulls()
+        events = np.bincount(cells.to_physical().to_numpy())
+        met = np.flatnonzero(events)
+        codes = pl.Series(met, dtype=pl.UInt32).cat.to(pl.Categorical)
+        counts = dict(sorted(zip(codes, events[met].tolist(), strict=True)))
+        self._link(list(counts))
+        self.unused.update({code: n for code, n in counts.items() if not self.links_of[code]})
 
     def _link(self, codes: list[str]) -> None:
         for code in codes:
@@ -221,17 +266,29 @@ class Timeline:
         """For each row and column, the event taken, with the count, sum and extremes of all."""
         if not self._kept:
             return pl.DataFrame()
-        summed = (col("total", "count").sum(), col("least").min(), col("most").max())
-        found = (
-            pl.concat(self._kept)
-            .lazy()
-            .sort("rank", "tie", "known")
+        kept, summed = pl.concat(self._kept).rechunk(), ("total", "count", "least", "most")
+        # The record settles a tie, so that the order of reading never does.
+        order = pl.arg_sort_by("rank", "tie", "known", col("source").cast(pl.String), "record")
+        groups = (
+            kept.lazy()
+            .select("row", "column", *summed, position=pl.int_range(pl.len(), dtype=pl.UInt32))
+            .select(pl.all().gather(kept.select(order).to_series()))
             .group_by("row", "column")
-            .agg(pl.exclude("total", "count", "least", "most").last(), *summed)
+            .agg(
+                col("position").last(),
+                col("total", "count").sum(),
+                col("least").min(),
+                col("most").max(),
+            )
             .collect(engine="in-memory")
         )
-        self._kept = [found.select(self._kept[0].columns)]
+        found = kept[groups["position"]].with_columns(groups.select(summed))
+        self._kept = [found]
         return found
+
+
+def _blank(index: pl.DataFrame, features: list[Feature], site: Site, clock: Clock) -> Timeline:
+    return Timeline(index, features, site, replace(clock), Log())
 
 
 def ids(cells: pl.Series) -> pl.Series:

@@ -1,9 +1,12 @@
 """The stratified bootstrap of the AUC. The patients are sorted once, and resampled by counts."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-from pulmora.stats.compiled import compiled, in_threads
+from pulmora.stats.compiled import compiled, in_parts
 from pulmora.stats.counts import Counts
 from pulmora.stats.estimate import Floats
 
@@ -14,7 +17,12 @@ def resampled_areas(counts: Counts, resamples: int, seed: int) -> Floats:
     bins = np.cumsum(np.r_[False, (kind[1:] != kind[:-1]) | (kind[1:] == 0)]).astype(np.uint32)
     cases, controls = (np.repeat(bins, n.astype(np.int64)) for n in (counts.events, counts.others))
     seeds = np.random.SeedSequence(seed).generate_state(resamples, np.uint64)
-    return in_threads(lambda part: _areas(cases, controls, int(bins[-1]) + 1, part), seeds)
+    return in_parts(partial(_part, cases, controls, int(bins[-1]) + 1), seeds)
+
+
+def _part(*arguments: Any) -> Floats:
+    """A kernel would travel as its code, and be compiled anew. This travels by name."""
+    return _areas(*arguments)
 
 
 @compiled

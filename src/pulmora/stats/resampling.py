@@ -3,14 +3,15 @@
 A patient's rows, and the copies of them in a bootstrap sample, always fall on one side.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from pulmora.cluster import spread
 from pulmora.stats.estimate import Estimate, Flags, Floats, Z, undefined
 
 Indices = NDArray[np.int64]
@@ -57,11 +58,14 @@ def hold_out(outcome: Flags, patient: Indices, share: float, random: np.random.G
     return leaving_out(stratified_folds(outcome, patient, round(1 / share), random) == 0)
 
 
-def bootstrap(patient: Indices, resamples: int, random: np.random.Generator) -> list[Split]:
-    """`patient` numbers the patients from 0."""
+def draw(patient: Indices, random: np.random.Generator) -> NDArray[np.uint16]:
+    """Each row's copies in a bootstrap sample. `patient` numbers the patients from 0."""
     n = int(patient.max()) + 1
-    drawn = (np.bincount(random.integers(n, size=n), minlength=n) for _ in range(resamples))
-    return [Split(counts.astype(np.uint16)[patient], repeat) for repeat, counts in enumerate(drawn)]
+    return np.bincount(random.integers(n, size=n), minlength=n).astype(np.uint16)[patient]
+
+
+def bootstrap(patient: Indices, resamples: int, random: np.random.Generator) -> list[Split]:
+    return [Split(draw(patient, random), repeat) for repeat in range(resamples)]
 
 
 def _whole_patients(rows: Flags, patient: Indices) -> Flags:
@@ -88,8 +92,9 @@ class FitError(Exception):
 
 
 def _attempt(
-    work: Callable[[Job, np.random.Generator], Found], job: Job, seed: np.random.SeedSequence
+    work: Callable[[Job, np.random.Generator], Found], seeded: tuple[Job, np.random.SeedSequence]
 ) -> Found | Failure:
+    job, seed = seeded
     try:
         return work(job, np.random.default_rng(seed))
     except FitError as error:
@@ -101,17 +106,13 @@ def _attempt(
 def run(
     work: Callable[[Job, np.random.Generator], Found], jobs: Sequence[Job], seed: int, *,
     workers: int | None = None, in_processes: bool = False,
-) -> Iterator[Found | Failure]:  # fmt: skip
+) -> Generator[Found | Failure]:  # fmt: skip
     """In order. Each job has its own seed and one thread, so the workers change no result."""
-    seeds = np.random.SeedSequence(seed).spawn(len(jobs))
-    pool = Parallel(
-        workers or -1,
-        prefer="processes" if in_processes else "threads",
-        return_as="generator",
-        max_nbytes=None,
-    )
+    seeded = zip(jobs, np.random.SeedSequence(seed).spawn(len(jobs)), strict=True)
     with threadpool_limits(1):
-        yield from pool(delayed(_attempt)(work, *each) for each in zip(jobs, seeds, strict=True))
+        yield from spread(
+            partial(_attempt, work), seeded, workers=workers, in_processes=in_processes
+        )
 
 
 def held_out_auc(outcome: Flags, folds: Sequence[tuple[Indices, Floats]], method: str) -> Estimate:

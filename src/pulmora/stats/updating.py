@@ -1,12 +1,14 @@
 """Recalibration: a new intercept, or intercept and slope, corrected for optimism."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
+from pulmora.cluster import spread
 from pulmora.stats import calibration
 from pulmora.stats.counts import Counts, count
 from pulmora.stats.discrimination import auc
@@ -57,6 +59,19 @@ def _coarser(counts: Counts) -> Counts:
     return Counts(total / (events + others), events, others)
 
 
+def _optimism(counts: Counts, with_slope: bool, copies: Floats) -> dict[str, float] | None:
+    """Each measure in one bootstrap sample, less that in the whole. None if it cannot be fitted."""
+    events, others = np.split(copies.astype(float), 2)
+    drawn = events + others > 0
+    sample = Counts(counts.values[drawn], events[drawn], others[drawn])
+    if sample.obstacle(needs_spread=with_slope):
+        return None
+    _, line = _fit(sample, with_slope)
+    trained, tested = _performance(sample, line), _performance(counts, line)
+    pairs = {name: (trained[name].value, tested[name].value) for name in MEASURES}
+    return {name: a - b for name, (a, b) in pairs.items() if a is not None and b is not None}
+
+
 def recalibrate(
     outcome: ArrayLike,
     linear: ArrayLike,
@@ -74,24 +89,11 @@ def recalibrate(
         return Update(counts.undefined("the fit did not converge"), Estimate(None), {}, {})
     method = "logistic regression" + " with Firth's correction" * fit.firth
     apparent, coarse = _performance(counts, line), _coarser(counts)
-    random, failed = np.random.default_rng(seed), 0
-    optimism: dict[str, list[float]] = {name: [] for name in MEASURES}
-    for _ in range(resamples):
-        events, others = np.split(
-            random.multinomial(counts.n, np.r_[coarse.events, coarse.others] / counts.n), 2
-        )
-        drawn = events + others > 0
-        sample = Counts(
-            coarse.values[drawn], events[drawn].astype(float), others[drawn].astype(float)
-        )
-        if sample.obstacle(needs_spread=slope):
-            failed += 1
-            continue
-        _, refitted = _fit(sample, slope)
-        trained, tested = _performance(sample, refitted), _performance(coarse, refitted)
-        for name, gaps in optimism.items():
-            a, b = trained[name].value, tested[name].value
-            gaps += [] if a is None or b is None else [a - b]
+    shares = np.r_[coarse.events, coarse.others] / counts.n
+    drawn = np.random.default_rng(seed).multinomial(counts.n, shares, resamples)
+    found = list(spread(partial(_optimism, coarse, slope), drawn, workers=1))
+    optimism = {name: [f[name] for f in found if f and name in f] for name in MEASURES}
+    failed = found.count(None)
     corrected = {
         name: apparent[name].shifted(
             -float(np.mean(gaps)), f"less its optimism in {len(gaps)} bootstrap resamples"

@@ -2,11 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from pulmora import stats
 from pulmora.engine.evaluation import evaluate
@@ -15,7 +14,7 @@ from pulmora.intake.cohort import Cohort, variables_for
 from pulmora.recipes.training import Details, Fitted, Recipe, Training
 from pulmora.rules.model_file import ModelFile
 from pulmora.stats.estimate import Estimate
-from pulmora.stats.resampling import Failure, FitError, run
+from pulmora.stats.resampling import Failure, run
 from pulmora.studies import validated
 from pulmora.studies.candidates import Matrix, build_matrix, choose_candidates, near_outcomes
 from pulmora.studies.final_model import by_score, coefficients, model_file, site_tests
@@ -25,7 +24,7 @@ from pulmora.studies.predictors import Prediction, from_rule
 from pulmora.studies.sample import Sample, groups_of, read_sample
 from pulmora.studies.study_file import DevelopmentDesign
 from pulmora.studies.tally import informed_rules
-from pulmora.studies.trials import MOST_WATCHED, Job, Trial, Trials, plan_jobs
+from pulmora.studies.trials import MOST_WATCHED, Final, Job, Trial, Trials, plan_jobs
 from pulmora.studies.validation import about_rule, analyse, describe_cohort
 
 FEWEST_EVENTS = 10
@@ -128,7 +127,7 @@ def run_development(
         },
         "selected": selected if fitted.link[1] else [],
         "coefficients": coefficients(fitted, details, matrix, sample, design.prevalence),
-        "resamples": {"run": len(jobs), "failed": dict(failures)},
+        "resamples": {"run": len(jobs) - 1, "failed": dict(failures)},
         "details": details
         | by_score(fitted, matrix, sample, design)
         | site_tests(sample, groupings, design),
@@ -179,37 +178,26 @@ def _fit_all(
     workers: int | None,
     progress: Callable[[float], object],
 ) -> tuple[Fitted, Details, Done, Counter[str]]:
-    def final() -> tuple[Fitted, Details]:
-        try:
-            fitted = recipe.develop(trials.data, np.random.default_rng([seed, 1]))
-        except (FitError, np.linalg.LinAlgError) as error:
-            raise InputError(
-                f"No model can be fitted: {error}. Name fewer --predictors, or lower --max-missing."
-            ) from None
-        return fitted, fitted.details()
-
     done: Done = defaultdict(list)
     failures: Counter[str] = Counter()
-    # A slow final fit runs beside the resamples. A quick one goes first, to stop at bad options.
-    with threadpool_limits(1), ThreadPoolExecutor(1) as aside:
-        whole = aside.submit(final)
-        if recipe.is_quick or workers == 1:
-            whole.result()
-        found = run(trials, jobs, seed, workers=workers, in_processes=recipe.needs_ml)
-        for number, (job, trial) in enumerate(zip(jobs, found, strict=True), start=1):
-            if whole.done():
-                whole.result()
+    with closing(run(trials, jobs, seed, workers=workers, in_processes=recipe.needs_ml)) as found:
+        if isinstance(final := next(found), Failure):
+            raise InputError(
+                f"No model can be fitted: {final.reason}. Name fewer --predictors, or lower "
+                "--max-missing."
+            )
+        for number, (job, trial) in enumerate(zip(jobs[1:], found, strict=True), start=2):
             if isinstance(trial, Failure):
                 failures[trial.reason] += 1
-            else:
+            elif isinstance(trial, Trial):
                 done[job.purpose].append((job, trial))
             progress(number / len(jobs))
-        fitted, details = whole.result()
+    assert isinstance(final, Final)
     if len(done["validation"]) <= sum(job.purpose == "validation" for job in jobs) / 2:
         raise InputError(
             f"Most resamples failed, as {failures.most_common(1)[0][0]}. Name fewer --predictors."
         )
-    return fitted, details, done, failures
+    return *final, done, failures
 
 
 def _validate(work: Development, published: list[Prediction]) -> Tree:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
@@ -12,19 +13,19 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from pulmora.engine import results
-from pulmora.engine.ranges import Column
+from pulmora.cluster import connected
 from pulmora.engine.rule import Rule
 from pulmora.engine.unknowns import coverage
 from pulmora.errors import DataWarning, InputError
 from pulmora.files import FilePath, refuse_overwriting
-from pulmora.intake.cohort import Batch, Cohort, variables_for
-from pulmora.intake.formats.stored import is_pandas
+from pulmora.intake.cohort import Cohort
+from pulmora.intake.formats.frames import is_pandas
 from pulmora.intake.formats.table import counted
 from pulmora.intake.mapping import ReadingOptions, build_mapping
 from pulmora.intake.output import table_writer
 from pulmora.intake.problems import ProblemLog
 from pulmora.intake.site import Models, Site, as_list, load_site
+from pulmora.studies.scored_rows import Scored, Scoring
 from pulmora.studies.tally import Tally, informed_rules
 from pulmora.variables.kinds import YesNo
 
@@ -51,6 +52,7 @@ def score(
     model: Models = None,
     assume_absent: bool = False,
     prefix: str = "",
+    scheduler: str | None = None,
     **reading: Unpack[ReadingOptions],
 ) -> Any:
     """A path's or a data frame's rows and columns, with each rule's results beside them.
@@ -60,10 +62,9 @@ def score(
     """
     summary = Summary(assume_absent=assume_absent)
     opened = Cohort(cohort, build_mapping(**reading), load_site(profile, model))
-    parts = [
-        (batch.rows.numbers, frame) for batch, frame in _scored(opened, rules, prefix, summary)
-    ]
-    scored = pl.concat(frame for _, frame in parts)
+    with connected(scheduler):
+        parts = [rows for rows, _ in _scored(opened, rules, prefix, summary)]
+    scored = pl.concat(rows.frame for rows in parts)
     if remarks := summary.notes + summary.problems.lines():
         warnings.warn("\n".join(remarks), DataWarning, stacklevel=2)
     if not is_pandas(cohort):
@@ -71,7 +72,7 @@ def score(
     if opened.table.regrouped:
         return scored.to_pandas()
     added = scored.columns[len(opened.table.columns) :]
-    kept = cohort.iloc[np.concatenate([numbers for numbers, _ in parts]) - 1]
+    kept = cohort.iloc[np.concatenate([rows.numbers for rows in parts]) - 1]
     return kept.assign(**{name: scored[name].to_numpy() for name in added})
 
 
@@ -84,6 +85,7 @@ def score_file(
     model: Models = None,
     assume_absent: bool = False,
     prefix: str = "",
+    scheduler: str | None = None,
     progress: Callable[[float], object] = lambda share: None,
     **reading: Unpack[ReadingOptions],
 ) -> Summary:
@@ -97,15 +99,18 @@ def score_file(
             path,
             [cohort, profile, *as_list(model), reading.get("mapping"), *opened.table.read_from],
         )
-    with ExitStack() as files:
+    is_folder = isinstance(cohort, str | os.PathLike) and Path(cohort).is_dir()
+    if is_folder and target.resolve().is_relative_to(Path(cohort).resolve()):
+        raise InputError(f"{target} would become part of the cohort. Write it outside {cohort}.")
+    with connected(scheduler), ExitStack() as files:
         write, write_problems = files.enter_context(table_writer(target)), None
-        for batch, frame in _scored(opened, rules, prefix, summary):
-            write(frame, batch.rows.may_hold_formulas)
-            if batch.problems.height:
+        for rows, problems in _scored(opened, rules, prefix, summary):
+            write(rows.frame, rows.may_hold_formulas)
+            if problems.height:
                 write_problems = write_problems or files.enter_context(table_writer(listing))
-                write_problems(batch.problems)
+                write_problems(problems)
                 summary.problems_file = listing
-            progress(batch.rows.share_read)
+            progress(rows.share_read)
     if summary.problems_file is None:
         listing.unlink(missing_ok=True)  # it described the output that this one replaced
     return summary
@@ -113,24 +118,13 @@ def score_file(
 
 def _scored(
     cohort: Cohort, ids: str | Iterable[str] | None, prefix: str, summary: Summary
-) -> Iterator[tuple[Batch, pl.DataFrame]]:
+) -> Iterator[Scored]:
     rules = rules_for(cohort, ids)
-    summary.tallies = {rule.id: Tally(rule) for rule in rules}
-    for batch in cohort.batches(variables_for(rules), assume_absent=summary.assume_absent):
-        size = batch.rows.frame.height
-        added: dict[str, pl.Series] = {}
-        for rule in rules:
-            found = results.columns(rule, batch.evaluation)
-            summary.tallies[rule.id].add(found, batch.evaluation, size)
-            added |= result_columns(rule, found, size)
-        if batch.outcome is not None:
-            added["mapped_outcome"] = pl.Series(batch.outcome, nan_to_null=True).cast(pl.Int8)
-        if summary.assume_absent:
-            added["assume_absent"] = pl.Series(np.ones(size, bool))
-        named = [series.alias(prefix + name) for name, series in added.items()]
-        _refuse_clash(cohort, [series.name for series in named])
-        summary.problems.add(batch.problems)
-        yield batch, batch.rows.frame.hstack(named)
+    scoring = Scoring(cohort, rules, prefix, summary.assume_absent)
+    for scored in scoring.all_rows():
+        summary.problems.add(scored.problems)
+        yield scored
+    summary.tallies = scoring.tallies
     summary.patients, summary.simulated = cohort.patients, cohort.is_simulated
     summary.read_as, summary.notes = cohort.read_as, cohort.notes
     summary.notes += [
@@ -154,34 +148,3 @@ def rules_for(cohort: Cohort, ids: str | Iterable[str] | None) -> list[Rule]:
             f"how it was read; name its columns with --map VARIABLE=COLUMN.{questions}"
         )
     return rules
-
-
-def _refuse_clash(cohort: Cohort, added: list[str]) -> None:
-    if clash := next((name for name in added if name in cohort.table.columns), None):
-        raise InputError(
-            f"{cohort.table.name} already has a column '{clash}', which is never overwritten. "
-            "Add --prefix new_ to give the results other names."
-        )
-
-
-def result_columns(rule: Rule, found: results.Columns, size: int) -> dict[str, pl.Series]:
-    def numbers(column: Column) -> pl.Series:
-        return pl.Series(np.broadcast_to(column, size), dtype=pl.Float64, nan_to_null=True)
-
-    def names(known: tuple[str, ...], positions: Column) -> pl.Series:
-        return pl.Series([*known, None], dtype=pl.Enum(known)).gather(
-            np.broadcast_to(positions, size)
-        )
-
-    whole = rule.total is not None and rule.total.step == 1
-    scores = {key: numbers(getattr(found, key)) for key in ("value", "min", "max")}
-    columns = {key: each.cast(pl.Int32) if whole else each for key, each in scores.items()}
-    # frexp gives the position of a single bit, plus one; no bit becomes the last name, None.
-    columns["band"] = names(rule.band_names, np.frexp(np.float32(found.band))[1] - 1)
-    columns["risk"] = numbers(found.risk)
-    columns["status"] = names(results.STATUSES, found.status)
-    if results.has_validation_rates(rule):
-        columns["risk_validation"] = numbers(found.risk_validation)
-    if rule.simulated:
-        columns["trained_on_simulated_patients"] = pl.Series(np.ones(size, bool))
-    return {f"{rule.id}_{key}": series for key, series in columns.items()}

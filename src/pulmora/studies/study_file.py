@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from pulmora.documents import Document, Section, toml_line
+from pulmora.intake.formats.parquet import PARQUET, files_in
 from pulmora.intake.mapping import Mapping
 from pulmora.rules import VARIABLES
 
@@ -123,5 +124,9 @@ def _lines(content: dict[str, Any]) -> list[str]:
 
 
 def checksum(path: Path) -> str:
+    if path.is_dir():
+        files = [each for each in files_in(path) if each.suffix.lower() in PARQUET]
+        lines = (f"{checksum(each)} {each.relative_to(path).as_posix()}\n" for each in files)
+        return hashlib.sha256("".join(lines).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

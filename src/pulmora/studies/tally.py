@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +34,22 @@ class Tally:
     @property
     def determined(self) -> int:
         return self.patients - self.undetermined - self.not_applicable
+
+    @property
+    def shown(self) -> dict[str, int]:
+        """The patients in each band, or simply determined, and those to whom it does not apply."""
+        counts = {**(self.bands or {"determined": self.determined})}
+        return {k: n for k, n in (counts | {"not_applicable": self.not_applicable}).items() if n}
+
+    def counts(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "rule"}
+
+    def merge(self, counts: dict[str, Any]) -> None:
+        for key, more in counts.items():
+            if isinstance(more, Counter):
+                getattr(self, key).update(more)
+            else:
+                setattr(self, key, getattr(self, key) + more)
 
     def add(self, results: Columns, evaluation: Evaluation, size: int) -> dict[Variable, Column]:
         """Returns what the undetermined patients lack."""

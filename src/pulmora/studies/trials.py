@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pulmora.errors import InputError
-from pulmora.recipes.training import Fitted, Recipe, Training
+from pulmora.recipes.training import Details, Fitted, Recipe, Training, no_details
 from pulmora.stats import resampling
 from pulmora.stats.estimate import Floats
 from pulmora.stats.logistic import fit_logistic, with_intercept
@@ -19,10 +19,15 @@ QUICK_CELLS = 100_000  # up to this size, a quick recipe's cross-validation is r
 
 
 class Job(NamedTuple):
-    purpose: str  # "validation", "split", "optimism", or a rival's name
-    split: Split
+    purpose: str  # "final", "validation", "split", "optimism", or a rival's name
     recipe: Recipe
+    split: Split = Split(np.empty(0, np.uint16))  # "optimism" draws its own sample
     without: frozenset[str] = frozenset()
+
+
+class Final(NamedTuple):
+    fitted: Fitted
+    details: Details
 
 
 @dataclass
@@ -45,7 +50,26 @@ class Trials:
     data: Training
     watched: Indices
 
-    def __call__(self, job: Job, random: np.random.Generator) -> Trial:
+    def __call__(self, job: Job, random: np.random.Generator) -> Trial | Final:
+        if job.purpose == "final":
+            return self._final(job, random)
+        return (self._bootstrap if job.purpose == "optimism" else self._held_out)(job, random)
+
+    def _final(self, job: Job, random: np.random.Generator) -> Final:
+        fitted = job.recipe.develop(self.data, random)
+        return Final(replace(fitted, details=no_details), fitted.details())
+
+    def _bootstrap(self, job: Job, random: np.random.Generator) -> Trial:
+        data, nobody = self.data, np.arange(0)
+        copies = resampling.draw(data.patient, random)
+        fitted = job.recipe.develop(data.resampled(copies), random)
+        logit, risk = _logits(fitted, data.values)
+        gap = optimism(data.outcome, logit, risk, copies.astype(float))
+        return Trial(
+            nobody, np.empty(0), nobody, nobody, _selected(fitted, data), risk[self.watched], gap
+        )
+
+    def _held_out(self, job: Job, random: np.random.Generator) -> Trial:
         data = self.data
         if job.without:
             kept = [
@@ -55,19 +79,23 @@ class Trials:
                 data, features=[data.features[j] for j in kept], values=data.values[:, kept]
             )
         fitted = job.recipe.develop(data.resampled(job.split.weights), random)
-        selected = {data.features[j].predictor for j in fitted.scorer.columns}
-        if job.purpose == "optimism":
-            logit, risk = _logits(fitted, data.values)
-            nobody = np.arange(0)
-            gap = optimism(data.outcome, logit, risk, job.split.weights.astype(float))
-            return Trial(nobody, np.empty(0), nobody, nobody, selected, risk[self.watched], gap)
         rows = np.flatnonzero(job.split.held_out)
         value, risk = fitted.predict(data.values[rows])
         had_all = data.has_all(fitted.scorer.columns)[rows]
         watched = replace(fitted, fill=None).predict(data.values[self.watched])[1]
         return Trial(
-            rows, risk, fitted.band(value), had_all, selected, watched, threshold=fitted.threshold
+            rows,
+            risk,
+            fitted.band(value),
+            had_all,
+            _selected(fitted, data),
+            watched,
+            threshold=fitted.threshold,
         )
+
+
+def _selected(fitted: Fitted, data: Training) -> set[str]:
+    return {data.features[j].predictor for j in fitted.scorer.columns}
 
 
 def _logits(fitted: Fitted, values: Floats) -> tuple[Floats, Floats]:
@@ -114,24 +142,16 @@ def plan_jobs(
     """The jobs, and the scheme of validation in words."""
     random = np.random.default_rng([design.seed, 0])
     splits, scheme = _splits(recipe, data, design, day, random)
-    jobs = [Job("validation", split, recipe) for split in splits]
+    jobs = [Job("final", recipe), *(Job("validation", recipe, split) for split in splits)]
     for name, (rival, without) in recipe.rivals(data.features).items():
         data.columns_of(without, "--without")
         if len(without) < len({feature.predictor for feature in data.features}):
-            jobs += [Job(name, split, rival, frozenset(without)) for split in splits]
+            jobs += [Job(name, rival, split, frozenset(without)) for split in splits]
     if recipe.paper_split:
-        jobs.append(
-            Job(
-                "split",
-                resampling.hold_out(data.outcome == 1, data.patient, recipe.paper_split, random),
-                recipe,
-            )
-        )
+        split = resampling.hold_out(data.outcome == 1, data.patient, recipe.paper_split, random)
+        jobs.append(Job("split", recipe, split))
     if recipe.is_quick:
-        jobs += [
-            Job("optimism", split, recipe)
-            for split in resampling.bootstrap(data.patient, design.bootstraps, random)
-        ]
+        jobs += [Job("optimism", recipe)] * design.bootstraps
     return jobs, scheme
 
 

@@ -70,11 +70,9 @@ def run(order: Order, files: dict[str, str], profile: str | None, models: list[s
 
 
 def _row(tally: Tally) -> dict[str, Any]:
-    counts = tally.bands or {"determined": tally.determined}
     return {
         "rule": tally.rule.short_title,
-        "bands": {band: int(count) for band, count in counts.items() if count}
-        | ({"not_applicable": tally.not_applicable} if tally.not_applicable else {}),
+        "bands": tally.shown,
         "undetermined": tally.undetermined,
         "wanted": [name for name, _ in tally.for_want_of.most_common(4)],
     }

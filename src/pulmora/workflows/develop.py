@@ -5,6 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, Unpack
 
+from pulmora.cluster import connected
 from pulmora.errors import InputError, suggestion
 from pulmora.files import FilePath
 from pulmora.intake.mapping import ReadingOptions
@@ -60,6 +61,7 @@ def develop(
     profile: FilePath | None = None,
     seed: int = 1,
     workers: int | None = None,
+    scheduler: str | None = None,
     output: FilePath | None = None,
     progress: Callable[[float], object] = lambda share: None,
     **reading: Unpack[ReadingOptions],
@@ -86,7 +88,8 @@ def develop(
         raise InputError(
             "The report calls the new model 'model'. Change the earlier one's \"name\" in its file."
         )
-    results, developed = run_development(opened, method, design, workers, progress)
+    with connected(scheduler):
+        results, developed = run_development(opened, method, design, workers, progress)
     study = Study(results, design, inputs, {"model.json": developed})
     if output is not None:
         study.save(output)

@@ -23,7 +23,7 @@ def repeat(
     saved, folder = StudyFile.load(study), Path(study).parent
     if cohort is None:
         cohort = folder / (saved.cohort or "")
-        if not cohort.is_file():
+        if not saved.cohort or not cohort.exists():
             raise InputError(
                 f"{study} names no cohort file that is still there. Name it with --cohort."
             )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
+from pulmora.cluster import connected
 from pulmora.files import FilePath
 from pulmora.intake.cohort import Cohort
 from pulmora.intake.mapping import OutcomeMapping, ReadingOptions, build_mapping
@@ -60,6 +61,7 @@ def validate(
     assume_absent: bool = False,
     profile: FilePath | None = None,
     seed: int = 1,
+    scheduler: str | None = None,
     output: FilePath | None = None,
     progress: Callable[[float], object] = lambda share: None,
     **reading: Unpack[ReadingOptions],
@@ -75,7 +77,8 @@ def validate(
     if output is not None:
         earlier_files(Path(output), "validate")
     opened, inputs = open_study(cohort, outcome, event, profile, model, reading)
-    results, models = run_validation(opened, design, progress)
+    with connected(scheduler):
+        results, models = run_validation(opened, design, progress)
     study = Study(results, design, inputs, models)
     if output is not None:
         study.save(output)

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from pulmora.errors import InputError
 from pulmora.intake.formats.delimited import read_delimited
+from pulmora.intake.formats.frames import read_frame
+from pulmora.intake.formats.parquet import PARQUET, read_parquet
 from pulmora.intake.formats.redcap import read_redcap
-from pulmora.intake.formats.stored import read_frame, read_parquet
 from pulmora.intake.formats.table import Table
 from pulmora.intake.mapping import Mapping
 
-PARQUET = (".parquet", ".pq")
 ZIPPED_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".ods")
 STATISTICAL = (".sav", ".zsav", ".dta", ".sas7bdat", ".xpt")
 
@@ -32,6 +32,8 @@ SIGNATURES = {
 
 
 def open_table(source: object, mapping: Mapping) -> Table:
+    if isinstance(source, Table):
+        return source
     if not isinstance(source, str | os.PathLike):
         return read_redcap(read_frame(source), None, mapping)
     path = Path(source)
@@ -39,6 +41,8 @@ def open_table(source: object, mapping: Mapping) -> Table:
 
 
 def _read_file(path: Path, mapping: Mapping) -> Table:
+    if path.is_dir():
+        return read_parquet(path)
     ending = path.suffix.lower()
     _check_beginning(path, ending)
     if ending in PARQUET:

@@ -43,6 +43,7 @@ def read_redcap(table: Table, path: Path | None, mapping: Mapping) -> Table:
     occasion = [c for c in columns[1:] if c in OCCASION and (labelled or c.startswith("redcap_"))]
     if not (has_forms or occasion or mapping.dictionary):
         return table
+    table.pieces = ()  # alone, a piece would lack the dictionary and a patient's other rows
     table.notes[:] = [note for note in table.notes if "'Complete?'" not in note]
     answers = [c for c in columns if c not in occasion and not OWN.fullmatch(c)]
     fields = _apply_dictionary(table, path, mapping, answers)

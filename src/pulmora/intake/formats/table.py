@@ -1,10 +1,11 @@
 """What every format is read into: named columns, and rows in batches."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import polars as pl
@@ -46,6 +47,11 @@ class Table:
     regrouped: bool = False  # its rows or cells are no longer those of the source
     notes: list[str] = field(default_factory=list)
     read_from: list[Path] = field(default_factory=list)  # files beside the cohort's own
+    pieces: Sequence["Openable"] = ()  # the same rows, in parts that other machines can open
+
+
+class Openable(Protocol):
+    def open(self) -> Table: ...
 
 
 def check_width(name: str, width: int) -> None:
@@ -53,6 +59,13 @@ def check_width(name: str, width: int) -> None:
         raise InputError(
             f"{name} has over {MOST_COLUMNS:,} columns, the limit. Export only those you need."
         )
+
+
+def check_names(name: str, columns: list[str]) -> None:
+    check_width(name, len(columns))
+    for column, times in Counter(columns).most_common(1):
+        if times > 1:
+            raise InputError(f"{name} has two columns called '{column}'. Rename one.")
 
 
 def check_size(path: Path) -> None:

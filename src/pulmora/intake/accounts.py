@@ -1,0 +1,83 @@
+"""Joining pieces of a cohort that were read apart, so that they read as they would in turn.
+
+A column's first values settle its unit and notation. A piece is accepted only if it settled them
+as the pieces before it did; any other must be read again, by the cohort itself.
+"""
+
+from collections import Counter
+from dataclasses import replace
+from typing import NamedTuple
+
+from pulmora.intake.cohort import Cohort
+from pulmora.intake.columns import Column
+from pulmora.intake.dates import DateColumn
+from pulmora.variables.values import Notation, Problem
+
+
+class Settled(NamedTuple):
+    unit: str
+    notation: Notation
+    codes: dict[str | float, str]
+
+
+class ColumnAccount(NamedTuple):
+    settled: Settled
+    note: str
+    filled: int
+    problems: Counter[Problem]
+
+
+class Account(NamedTuple):
+    plan: object
+    columns: list[ColumnAccount]
+    dates: dict[str, DateColumn]
+    outcomes: dict[str, dict[str | float, str]]
+    found_event: bool
+    patients: int
+    filtered: Counter[str]
+
+
+def _columns(cohort: Cohort) -> list[Column]:
+    return [column for columns in cohort.columns.values() for column in columns]
+
+
+def _plan(cohort: Cohort) -> object:
+    named = [(c.name, c.variable.name, c.usual_decimal) for c in _columns(cohort)]
+    return named, cohort.plan.sources, cohort.day_first
+
+
+def _settled(column: Column) -> Settled:
+    return Settled(column.cells.unit, column.cells.notation, column.cells.codes)
+
+
+def account_of(cohort: Cohort) -> Account:
+    columns = [ColumnAccount(_settled(c), c.note, c.filled, c.problems) for c in _columns(cohort)]
+    seen = (cohort.outcome.seen, cohort.outcome.found_event) if cohort.outcome else ({}, False)
+    return Account(_plan(cohort), columns, cohort.dates, *seen, cohort.patients, cohort.filtered)
+
+
+def accept(cohort: Cohort, piece: Account) -> bool:
+    """Adds the piece's counts to the cohort's, if both read alike."""
+    if piece.plan != _plan(cohort):
+        return False
+    pairs = list(zip(_columns(cohort), piece.columns, strict=True))
+    if any(ours.filled and its.filled and _settled(ours) != its.settled for ours, its in pairs):
+        return False
+    if outcome := cohort.outcome:
+        seen = {name: outcome.seen.get(name, {}) | its for name, its in piece.outcomes.items()}
+        if any(len(values) > 2 for values in seen.values()):
+            return False
+        outcome.seen |= seen
+        outcome.found_event |= piece.found_event
+    for ours, its in pairs:
+        if its.filled and not ours.filled:
+            ours.cells, ours.note = replace(ours.cells, **its.settled._asdict()), its.note
+        ours.filled += its.filled
+        ours.problems.update(its.problems)
+    for name, dates in piece.dates.items():
+        if (earlier := cohort.dates.setdefault(name, dates)) is not dates:
+            earlier.filled += dates.filled
+            earlier.unreadable += dates.unreadable
+    cohort.patients += piece.patients
+    cohort.filtered.update(piece.filtered)
+    return True
