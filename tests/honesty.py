@@ -39,7 +39,9 @@ def trial(recipe, seed, *, signal, n=1000, **options):
         "fresh": stats.auc(fresh["y"], fresh["model_value"]).value or 0.5,
     }
     if recipe == "rule-out":
-        found["reported sensitivity"] = study["validated"]["cutoffs"]["image"]["sensitivity"].value
+        found["reported sensitivity"] = study["validated"]["cutoffs"]["not_low"][
+            "sensitivity"
+        ].value
         found["fresh sensitivity"] = (fresh.filter(y=1)["model_band"] == "image").mean()
     return found
 

@@ -43,6 +43,18 @@ def next_steps(text, **options):
             "ruled_out",
             "provided that the patient is not pregnant and",
         ),
+        ("lactate=5", "undetermined", "but there is organ hypoperfusion"),
+        ("-d_dimer low_clinical_suspicion transient_hypotension", "undetermined", "Not ruled out"),
+        ("ventilation", "undetermined", "Not ruled out"),
+        ("echo_rv_dilated", "undetermined", "RV dysfunction"),
+        (
+            "unilateral_leg_swelling deep_vein_tenderness",
+            "undetermined",
+            "signs of DVT were denied",
+        ),
+        ("spo2=78", "ruled_out", "sick all the same"),
+        ("saddle_embolus", "treat", "shown a PE"),
+        ("on_anticoagulant dvt_signs prior_vte", "image", "likely by Wells"),
         ("systolic_bp=<100", "undetermined", "not ruled out"),
         ("cardiac_arrest hemodynamic_instability=no", "undetermined", "not ruled out"),
     ],
@@ -51,6 +63,43 @@ def test_pathway(findings, decision, said):
     found = answer(findings)
     assert found.decision == decision
     assert said in found.headline
+
+
+@pytest.mark.parametrize(
+    ("findings", "setting", "urgency", "begins"),
+    [
+        ("", "suspected", "calm", "PE is ruled out"),
+        ("heart_rate=145 systolic_bp=91", "suspected", "warning", "PE is ruled out"),
+        ("systolic_bp=89", "suspected", "critical", "Unstable"),
+        ("", "confirmed", "calm", "Low risk"),
+        ("lactate=5", "confirmed", "warning", "There is organ hypoperfusion"),
+        ("ventilation", "confirmed", "warning", "There is a need for ventilation"),
+        ("systolic_bp=78", "confirmed", "critical", "Hypotensive: treat as high risk"),
+        ("cardiac_arrest", "confirmed", "critical", "High risk"),
+    ],
+)
+def test_the_worst_news_comes_first(findings, setting, urgency, begins):
+    found = answer(findings, setting)
+    assert (found.urgency, found.headline[: len(begins)]) == (urgency, begins)
+
+
+def test_a_pregnant_patient_s_swollen_leg_is_never_assumed_harmless():
+    patient = {
+        "age": 31,
+        "pregnant": True,
+        "unilateral_leg_swelling": True,
+        "d_dimer": "900 ng/mL FEU",
+    }
+    found = pulmora.assess(patient, systolic_bp=110, assume_absent=True)
+    assert (found.answers["suspected"].decision, found.next[0].variable) == (
+        "undetermined",
+        "dvt_signs",
+    )
+
+
+def test_json_says_why_a_rule_does_not_apply():
+    found = pulmora.assess(on_anticoagulant=True, rules="years").to_dict()["results"]["years"]
+    assert found["notes"] == ["not applicable: already on an anticoagulant"]
 
 
 def test_disagreement_between_strategies_is_said():
@@ -72,7 +121,9 @@ def test_a_negative_perc_does_not_rule_out_by_itself():
         ("pregnant", "low", "Hestia criteria not met: pregnant"),
         ("-weight", "low", "not settled: 1 of the Hestia findings unknown"),
         ("troponin=90ng/L echo_rv_dilated", "intermediate_high",
-         "Hestia criteria met, but ESC 2019 is intermediate-high, PE-SCORE is intermediate and Bova is II"),
+         "no: intermediate-high risk"),
+        ("lactate=5", "low", "no: there is organ hypoperfusion"),
+        ("echo_rv_dilated", "intermediate_low", "in doubt: ESC 2019 is intermediate-low and PE-SCORE is intermediate, though the Hestia criteria are met"),
     ],
 )  # fmt: skip
 def test_severity(findings, decision, home):

@@ -205,7 +205,7 @@ def test_rule_out_refits_without_a_named_variable(cohort):
     rival = study["predictors"]["without x0"]
     assert rival["auc_change"].high < 0 < rival["brier_change"].low
     assert 0 < rival["threshold"] < 0.3
-    assert study["validated"]["cutoffs"]["image"]["sensitivity"].value == approx(0.9, abs=0.06)
+    assert study["validated"]["cutoffs"]["not_low"]["sensitivity"].value == approx(0.9, abs=0.06)
 
 
 def test_a_spline_bounds_its_own_dip():
@@ -237,7 +237,7 @@ def test_risks_are_corrected_to_the_true_prevalence(cohort):
     )
     a, b = (pulmora.score(cohort, "model", model=study.model) for study in (plain, corrected))
     assert a["model_band"].equals(b["model_band"])
-    table = corrected["validated"]["cutoffs"]["image"]
+    table = corrected["validated"]["cutoffs"]["not_low"]
     found, missed = 0.05 * table["sensitivity"].value, 0.95 * (1 - table["specificity"].value)
     assert table["ppv_at_prevalence"].value == approx(found / (found + missed))
 
@@ -411,3 +411,12 @@ def test_every_recipe_on_real_patients(shared, recipe, data):
         **options,
     )
     assert least < study["validated"]["auc"].value < 0.87
+
+
+def test_the_sample_size_is_judged_on_the_patients_fitted():
+    cohort = simulated(np.random.default_rng(2), 1000, signal=True)
+    sparse = cohort.with_columns(x0=pl.when(pl.int_range(1000) < 90).then("x0"))
+    whole, part = (develop(each, predictors="x0,x1,x2") for each in (cohort, sparse))
+    assert part["fitted_on"] == {"n": 90, "events": cohort["y"][:90].sum(), "unfitted": 910}
+    assert (whole["sample_size"]["enough"], part["sample_size"]["enough"]) == (True, False)
+    assert "fitted on the 90 without gaps" in str(part)

@@ -206,10 +206,65 @@ EXAMPLES = {
     "Observation-respiratory-rate": {"respiratory_rate": "26/min"}, "Observation-satO2": {"spo2": "95%"},
     "Patient-example": {"age": "45 years", "sex": "male"},
     "us-core-blood-pressure": {"systolic_bp": "109 mmHg"}, "us-core-bp-data-absent": {"systolic_bp": "109 mmHg"},
-    "us-core-heart-rate": {"heart_rate": "44/min"}, "us-core-observation-satO2-fiO2": {"spo2": "95%", "on_oxygen": "yes"},
+    "us-core-heart-rate": {"heart_rate": "44/min"}, "us-core-observation-satO2-fiO2": {"spo2": "95%", "on_oxygen": "yes", "high_flow_oxygen": "no"},
     "us-core-observation-serum-creatinine": {"creatinine": "1 mg/dL"}, "us-core-oxygen-saturation": {"spo2": "99%"},
     "us-core-respiratory-rate": {"respiratory_rate": "26/min"}, "us-core-temperature": {"temperature": "36.5556 °C"},
 }  # fmt: skip
+
+
+def drug(name, days):
+    concept = {"coding": [{"code": "1", "display": name}]}
+    return {"resourceType": "MedicationRequest", "subject": {"reference": "Patient/p"}, "medicationCodeableConcept": concept, "authoredOn": ago(days=days)}  # fmt: skip
+
+
+def pregnancy_status(code, days):
+    status = observation(
+        "82810-3", 0, "", ago(days=days), valueCodeableConcept=coded(code, "http://snomed.info/sct")
+    )
+    return {key: value for key, value in status.items() if key != "valueQuantity"}
+
+
+@pytest.mark.parametrize(
+    ("resource", "in_doubt"),
+    [
+        (condition("Z33.1", ago(days=40)), ["pregnant"]),
+        (condition("Z33.1", ago(days=400)), []),
+        (pregnancy_status("77386006", 40), ["pregnant"]),
+        (pregnancy_status("60001007", 40), []),
+        (condition("Z79.01", ago(days=40)), ["on_anticoagulant"]),
+        (drug("Apixaban 5 MG Oral Tablet", 40), ["on_anticoagulant"]),
+        (drug("Enoxaparin", 40), []),
+        (condition("I82.411", ago(days=5)), ["prior_vte", "dvt_signs"]),
+        (condition("C34.90", ago(hours=3)), ["active_cancer"]),
+    ],
+)
+def test_what_a_record_hints_at_is_never_assumed_absent(resource, in_doubt):
+    well = {
+        "age": 30,
+        "sex": "female",
+        "heart_rate": 70,
+        "systolic_bp": 120,
+        "d_dimer": "100 ng/mL FEU",
+    }
+    found = pulmora.assess(well, fhir=bundle(PATIENT, resource), assume_absent=True)
+    assert list(found.record.hints) == in_doubt
+    assert ("Ask, and enter the answer" in str(found.problems)) == bool(in_doubt)
+    is_open = bool(in_doubt) and in_doubt != ["active_cancer"]  # one point leaves Wells unlikely
+    assert found.answers["suspected"].decision == ("undetermined" if is_open else "ruled_out")
+    answered = pulmora.assess(
+        well | dict.fromkeys(in_doubt, "no"), fhir=bundle(PATIENT, resource), assume_absent=True
+    )
+    assert (answered.answers["suspected"].decision, answered.problems) == ("ruled_out", [])
+
+
+def test_an_earlier_shock_is_said_beside_the_last_pressure():
+    low = observation("8480-6", 72, "mm[Hg]", "2024-03-01T09:00:00Z")
+    values, said = read(
+        low, observation("8480-6", 120, "mm[Hg]"), observation("3151-8", 15, "L/min")
+    )
+    assert values == {"systolic_bp": "120 mmHg", "on_oxygen": "yes", "high_flow_oxygen": "yes"}
+    assert said == "The record also has a systolic pressure under 90 (3 h old)."
+    assert read(low)[1] == ""
 
 
 def test_hl7_s_examples(shared):

@@ -318,3 +318,27 @@ def test_text_stays_text_in_csv(write, tmp_path, cell, written):
     pulmora.score_file(write(text([["age", "=h"], [85, cell]])), tmp_path / "o.csv", "spesi")
     header, row = csv.reader(io.StringIO((tmp_path / "o.csv").read_text()))
     assert (header[1], row[1]) == ("'=h", written)
+
+
+def test_a_folder_of_parquet_reads_as_one_file(tmp_path):
+    parts = {
+        "site=007/part-10": {"age": [85.5], "spo2": ["<90"]},
+        "site=007/part-2": {"age": [40, 50], "spo2": [97, 98]},
+        "site=A%20B/part-0": {"age": [81]},
+        "_temporary/part-0": {"age": [1]},
+    }
+    for name, columns in parts.items():
+        pl.DataFrame(columns).write_parquet(tmp_path / f"parts/{name}.parquet", mkdir=True)
+    with pytest.warns(pulmora.DataWarning, match="Some files lack spo2"):
+        scored = pulmora.score(tmp_path / "parts", "spesi")
+    assert scored.select("site", "age", "spesi_min").rows() == [
+        ("007", 40, 0),
+        ("007", 50, 0),
+        ("007", 85.5, 2),
+        ("A B", 81, 1),
+    ]
+    with pytest.raises(pulmora.InputError, match="part of the cohort"):
+        pulmora.score_file(tmp_path / "parts", tmp_path / "parts/scored.parquet", "spesi")
+    pl.DataFrame({"age": [True]}).write_parquet(tmp_path / "parts/odd.parquet")
+    with pytest.raises(pulmora.InputError, match="store 'age' as Boolean"):
+        pulmora.score(tmp_path / "parts", "spesi")

@@ -54,6 +54,32 @@ def the_card(response):
     return card
 
 
+@pytest.mark.parametrize(
+    ("order", "is_ctpa"),
+    [
+        ("CT angiography chest PE protocol", True),
+        ("CTA chest pulmonary embolism", True),
+        ("CTA head and neck", False),
+    ],
+)
+def test_orders_known_by_their_words(app, order, is_ctpa):
+    orders = {"draftOrders": bundle(KNEE | {"code": {"text": order}})}
+    assert len(ask(app(), context=orders).json()["cards"]) == is_ctpa
+
+
+def test_a_hypotensive_patient_s_card_is_critical_and_its_page_names_them(app):
+    client, named = app(), PATIENT | {"name": [{"given": ["Simulated"], "family": "Patient"}]}
+    prefetch = {
+        "patient": named,
+        "conditions": ACUTE,
+        "observations": bundle(fresh("8480-6", 72, "mm[Hg]")),
+    }
+    card = the_card(ask(client, "patient-view", prefetch=prefetch))
+    assert (card["indicator"], card["summary"][:21]) == ("critical", "Acute PE. Hypotensive")
+    page = client.post("/bedside/record", json={"token": card["links"][0]["url"].split("=")[1]})
+    assert "Simulated Patient, born 1940-06-01, patient p" in page.json()["message"]
+
+
 @pytest.fixture
 def app(write):
     def app(profile=""):

@@ -306,3 +306,26 @@ def test_gusto_s_pulses_and_pressures_of_zero_become_unknown(shared, tmp_path):
     reported = pl.read_csv(summary.problems_file).select("column", "row").rows()
     for name in ("pulse", "sysbp"):
         assert {(name, row + 2) for row in (raw[name] == 0).arg_true()} <= set(reported)
+
+
+TWO_HOSPITALS = "site,D-dimer (mg/L FEU)\n" + "".join(f"West,0.{i + 1}\n" for i in range(9))
+TWO_HOSPITALS += "".join(f"east,{n}\n" for n in (448, 1200, 1300, 1400, 1500, 1600))
+
+
+def test_a_column_in_two_units_is_asked_about(read):
+    """448 ng/mL is a possible value in mg/L too."""
+    with pytest.raises(pulmora.InputError, match=r"fit ng/mL FEU.*units_by"):
+        read("d_dimer", TWO_HOSPITALS)
+
+
+def test_each_hospital_has_its_own_units(read, write, tmp_path):
+    mapping = write('format = 1\n[units_by.Site]\nEast = { d_dimer = "ng/mL FEU" }', "m.toml")
+    expected = [*range(100, 1000, 100), 448, 1200, 1300, 1400, 1500, 1600]
+    assert read("d_dimer", TWO_HOSPITALS, mapping=mapping) == expected
+    pulmora.check(tmp_path / "cohort.csv", mapping=mapping).write_mapping(tmp_path / "again.toml")
+    assert read("d_dimer", TWO_HOSPITALS, mapping=tmp_path / "again.toml") == expected
+
+
+def test_dates_settle_an_age_given_as_a_bound(read):
+    rows = "age,dob,admission date\n90+,1930-01-01,2024-01-01\n90+,,2024-01-01\n"
+    assert read("age", rows) == [pytest.approx(94, abs=0.01), None]

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import pulmora
-from pulmora.studies.baselines import PAPERS
+from pulmora.studies.simulated_papers import PAPERS
 
 c = pl.col
 PRINTED = {

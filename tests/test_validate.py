@@ -180,6 +180,7 @@ def test_missing_inputs_are_counted_and_the_classifiable_kept_apart(write):
     assert study["cohort"]["flow"] == {
         "rows": 12,
         "filtered": 0,
+        "later_visits": 0,
         "outcome_unknown": 1,
         "patients": 11,
     }
@@ -470,3 +471,52 @@ def test_planning_a_sample_size(run):
     assert (
         "between 0 and 1" in run("sample-size", "--prevalence", 25, "--auc", 0.8, expect=2).stderr
     )
+
+
+def test_first_visits_are_the_earliest_by_date():
+    visits = pl.DataFrame({
+        "id": ["a", "a", "b", "b", None, None, "c", "c"], "x": range(8),
+        "admission date": [f"2024-01-{day:02}" for day in (9, 2, 1, 5, 1, 1, 1, 2)],
+        "y": [1, 0, 1, 0, 1, 0, None, 1],
+    })  # fmt: skip
+    study = pulmora.validate(visits, "y", marker="x", first_visits=True)
+    assert study["cohort"]["flow"] == {
+        "rows": 8,
+        "filtered": 0,
+        "later_visits": 3,
+        "outcome_unknown": 1,
+        "patients": 4,
+    }
+    assert study["predictors"]["x"]["auc"].value == 0.5  # 2 and 4 against 1 and 5
+    assert "unknown outcome: 1" in str(study)
+    with pytest.raises(pulmora.InputError, match="--map id="):
+        pulmora.validate(visits.drop("id"), "y", marker="x", first_visits=True)
+
+
+def test_stated_cutoffs():
+    """From 3 points, the paper's Table 4 has 114 events in 206 patients."""
+    cohort = from_counts(VALIDATION).with_columns(p=pl.col("pe_score") / 10)
+    found = pulmora.validate(
+        cohort, "deteriorated", rules="pe_score", risk="p", cutoff={"pe_score": [3], "p": [0.3]}
+    )
+    for table in (
+        found["predictors"]["pe_score"]["cutoffs"]["≥ 3"],
+        found["predictors"]["p"]["cutoffs"]["risk ≥ 0.3"],
+    ):
+        assert (table["tp"], table["fp"], table["chosen_on_these_data"]) == (114, 92, False)
+    with pytest.raises(pulmora.InputError, match="--cutoff names 'spesi'"):
+        pulmora.validate(cohort, "deteriorated", cutoff={"spesi": [1]})
+
+
+def test_the_summary_names_what_left_most_patients_out():
+    cohort = pulmora.simulate().rename({"cancer_history": "active_cancer"})
+    assert "left out, mostly for want of cancer_history." in str(
+        pulmora.validate(cohort, "deteriorated", rules="spesi")
+    )
+
+
+def test_a_marker_named_as_a_variable_has_its_limits():
+    cohort = pl.DataFrame({"Pulse": [60, 70, 0, 110, 120, 80], "y": [0, 0, 1, 1, 1, 0]})
+    assert pulmora.validate(cohort, "y", marker="heart_rate")["predictors"]["heart_rate"]["n"] == 5
+    raw = pulmora.validate(cohort, "y", marker="Pulse")
+    assert (raw["predictors"]["Pulse"]["n"], "as it stands" in str(raw)) == (6, True)

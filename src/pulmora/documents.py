@@ -81,8 +81,12 @@ def readable_json(content: Any, depth: int = 0) -> str:
     return text if depth else text + "\n"
 
 
+def toml_key(key: str) -> str:
+    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else _toml(key)
+
+
 def toml_line(key: str, value: object) -> str:
-    return f"{key if re.fullmatch(r'[A-Za-z0-9_-]+', key) else _toml(key)} = {_toml(value)}"
+    return f"{toml_key(key)} = {_toml(value)}"
 
 
 def _toml(value: object) -> str:

@@ -63,7 +63,9 @@ class RecipeClassifier(ClassifierMixin, BaseEstimator, Recipe):  # type: ignore[
             fitted = self.develop(data, np.random.default_rng(self.random_state))
         except FitError as error:
             raise InputError(f"No model can be fitted: {error}. Give more patients.") from None
-        self.fitted_ = replace(fitted, fill=None, details=no_details)  # which hold the patients
+        self.fitted_ = replace(
+            fitted, fill=None, details=no_details, entrants=dict
+        )  # which hold the patients
         self.selected_ = [names[j] for j in fitted.scorer.columns]
         return self
 

@@ -33,6 +33,24 @@ class Answer:
     cautions: list[str] = field(default_factory=list)
     beside: dict[str, Sequence[Rule]] = field(default_factory=dict)
     goals: list[Goal] = field(default_factory=list)
+    is_unstable: bool = False
+
+    @property
+    def urgency(self) -> str:
+        """Nothing with a caution is calm."""
+        if self.is_unstable:
+            return "critical"
+        if self.cautions or self.decision in (
+            "image",
+            "treat",
+            "intermediate_low",
+            "intermediate_high",
+        ):
+            return "warning"
+        return "calm" if self.decision in ("ruled_out", "low") else "open"
 
     def to_dict(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in ("decision", "headline", "steps", "cautions")}
+        return {
+            key: getattr(self, key)
+            for key in ("decision", "urgency", "headline", "steps", "cautions")
+        }

@@ -12,8 +12,10 @@ from pulmora.bedside.answer import Answer, goal_of
 from pulmora.bedside.next_steps import Step, next_steps
 from pulmora.bedside.pathway import pathway
 from pulmora.bedside.severity import severity
+from pulmora.bedside.wording import band_text
 from pulmora.engine.evaluation import Evaluation, evaluate
 from pulmora.engine.explanation import Line, explain
+from pulmora.engine.ranges import Reading
 from pulmora.engine.results import Result, result
 from pulmora.engine.rule import Purpose, Rule
 from pulmora.errors import InputError
@@ -22,7 +24,8 @@ from pulmora.intake.patient import contradiction, read_patient
 from pulmora.intake.site import Models, Site, load_site
 from pulmora.rules import USUAL, choose_rules
 from pulmora.variables import DICTIONARY
-from pulmora.variables.kinds import Place
+from pulmora.variables.kinds import Place, Variable
+from pulmora.variables.values import whole_scale
 
 if TYPE_CHECKING:
     from pulmora.records.patient import Record
@@ -99,7 +102,7 @@ class Assessment:
             f"{fact.name}: {contradiction(fact, self.evaluation.readings).sentence}"
             for fact, contradicted in self.evaluation.contradictions.items()
             if contradicted
-        ] + (self.record.problems if self.record else [])
+        ] + (self.record.cautions if self.record else [])
 
     def explain(self, rule: str) -> list[Line]:
         """Each of a rule's items, with the value read and its points."""
@@ -111,6 +114,9 @@ class Assessment:
 
     def to_dict(self, *, explain: bool = False) -> dict[str, Any]:
         results = {id: found.to_dict() for id, found in self.results.items()}
+        for rule in self.rules:
+            if self.results[rule.id].status == "not_applicable":
+                results[rule.id]["notes"] = [band_text(rule, self[rule.id], self.evaluation)]
         for id in results if explain else ():
             results[id]["items"] = [asdict(line) for line in self.explain(id)]
         return {
@@ -135,9 +141,15 @@ class Assessment:
         return as_text(self)
 
 
+def _in_doubt(record: Record | None) -> dict[Variable, Reading]:
+    """What a record hints at is given but unclear, so it is never assumed absent."""
+    hinted = [DICTIONARY[name] for name in (record.hints if record else ())]
+    return {variable: Reading(whole_scale(variable), True) for variable in hinted}
+
+
 def assess_record(record: Record, site: Site, setting: str) -> Assessment:
     readings = read_patient(((name, each.value) for name, each in record.values.items()), site)
-    return Assessment(evaluate(readings), site, None, setting, record)
+    return Assessment(evaluate(_in_doubt(record) | readings), site, None, setting, record)
 
 
 def assess(
@@ -170,9 +182,12 @@ def assess(
         record = load_record(fhir, site, at, patient_id)
         for name, _ in typed:
             record.values.pop(site.variable(name).name, None)
+            record.hints.pop(site.variable(name).name, None)
         typed += [(name, each.value) for name, each in record.values.items()]
     elif at or patient_id:
         raise InputError("--at and --patient go with a record. Name it with --fhir.")
     chosen = None if rules is None else site.rules(rules, ())
-    evaluation = evaluate(read_patient(typed, site), assume_absent=assume_absent)
+    evaluation = evaluate(
+        _in_doubt(record) | read_patient(typed, site), assume_absent=assume_absent
+    )
     return Assessment(evaluation, site, chosen, setting, record)

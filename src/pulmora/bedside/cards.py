@@ -6,12 +6,11 @@ from typing import Any
 from uuid import uuid4
 
 from pulmora.bedside import chart
+from pulmora.bedside.answer import Answer
 from pulmora.bedside.assessment import Assessment
 from pulmora.rules import VARIABLES
 
 LONGEST_SUMMARY, MOST_STEPS = 139, 8
-INDICATORS = dict.fromkeys(("urgent", "high"), "critical")
-INDICATORS |= dict.fromkeys(("ruled_out", "treat", "intermediate_high"), "warning")
 SUMMARIES = {
     "image": "The PE pathway supports imaging.",
     "ruled_out": "Imaging may not be needed: the pathway rules PE out, if its conditions hold.",
@@ -32,9 +31,9 @@ def card(assessment: Assessment, setting: str) -> dict[str, Any]:
         "Cautions": [*chart.problems(assessment), *answer.cautions],
         answer.title: [
             answer.headline,
-            *(f"{k.rstrip('?')}: {v}" for k, v in answer.steps.items()),
+            *(f"{k}: {v}" for k, v in answer.steps.items()),
         ],
-        "Scores": chart.scores(assessment, setting),
+        "Scores": [] if answer.is_unstable else chart.scores(assessment, setting),
         "Still needed": needed[:MOST_STEPS]
         + [f"and {len(needed) - MOST_STEPS} more"] * bool(needed[MOST_STEPS:]),
         "From the record": [
@@ -50,10 +49,18 @@ def card(assessment: Assessment, setting: str) -> dict[str, Any]:
     return {
         "uuid": str(uuid4()),
         "summary": textwrap.shorten(summary, LONGEST_SUMMARY, placeholder=" …"),
-        "indicator": INDICATORS.get(answer.decision, "warning" if answer.cautions else "info"),
+        "indicator": _indicator(assessment, answer),
         "detail": "\n\n".join([*detail, assessment.notice]),
         "source": {"label": "Pulmora"},
     }
+
+
+def _indicator(assessment: Assessment, answer: Answer) -> str:
+    """An order that the pathway supports needs no warning; one that it rules out does."""
+    if answer.is_unstable:
+        return "critical"
+    needs_a_look = answer.decision in ("ruled_out", "treat", "intermediate_high")
+    return "warning" if needs_a_look or answer.cautions or assessment.problems else "info"
 
 
 def _plain(text: str) -> str:

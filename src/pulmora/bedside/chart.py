@@ -4,10 +4,10 @@ import re
 
 from pulmora.bedside.assessment import Assessment
 from pulmora.bedside.questions import rules_of
-from pulmora.bedside.wording import band_text, rate_text, score_text
+from pulmora.bedside.wording import band_text, rate_text, total_text
 from pulmora.engine.explanation import value_text
 from pulmora.engine.results import Result
-from pulmora.engine.rule import Purpose, Rule, Score
+from pulmora.engine.rule import Purpose, Rule
 from pulmora.rules import VARIABLES
 
 
@@ -42,11 +42,6 @@ def problems(assessment: Assessment) -> list[str]:
     return [re.sub(r"\w+", label, problem) for problem in assessment.problems]
 
 
-def total(rule: Rule, result: Result) -> str:
-    """A logit means nothing at the bedside; its risk is shown."""
-    return score_text(result) if isinstance(rule, Score) and rule.link != (0, 1) else ""
-
-
 def warnings(rule: Rule, result: Result) -> list[str]:
     """What a local model says of itself, such as an input outside its training range."""
     return result.notes if rule.predicts.purpose is Purpose.LOCAL else []
@@ -58,7 +53,7 @@ def scores(assessment: Assessment, setting: str) -> list[str]:
     for rule in (rule for rules in sections(assessment, setting).values() for rule in rules):
         result = assessment[rule.id]
         if result.status == "determined":
-            said = [total(rule, result), band_text(rule, result, assessment.evaluation)]
+            said = [total_text(rule, result), band_text(rule, result, assessment.evaluation)]
             said += [rate_text(rule, result), *warnings(rule, result)]
             lines.append(f"{rule.short_title}: {'; '.join(filter(None, said))}")
     return lines
@@ -67,7 +62,7 @@ def scores(assessment: Assessment, setting: str) -> list[str]:
 def chart_note(assessment: Assessment, setting: str) -> str:
     answer = assessment.answers[setting]
     lines = [f"{answer.title}. {answer.headline}", *problems(assessment), *answer.cautions]
-    lines += [f"{step.rstrip('?')}: {found}" for step, found in answer.steps.items()]
+    lines += [f"{step}: {found}" for step, found in answer.steps.items()]
     lines += ["", *(f"{title}: {'; '.join(each)}." for title, each in findings(assessment).items())]
     lines += ["Everything else is unknown.", "", *scores(assessment, setting)]
     if assessment.next:

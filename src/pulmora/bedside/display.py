@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from pulmora.bedside.answer import Answer
-from pulmora.bedside.wording import band_text, listed, rate_text, score_text
+from pulmora.bedside.wording import band_text, listed, rate_text, score_text, total_text
 from pulmora.engine.explanation import describe
 from pulmora.engine.rule import Rule, Score
 from pulmora.errors import printable
@@ -96,7 +96,7 @@ def _results(assessment: Assessment, rules: Sequence[Rule], *, in_full: bool) ->
             unchecked = [t for t in rule.not_applicable_if if assessment.evaluation.of(t).high]
             lines.append(f"unless: {listed(map(describe, unchecked), 'or')}")
         said = result.notes if in_full else [n for n in result.notes if n in _remarks(rule)]
-        score = score_text(result) if isinstance(rule, Score) else ""
+        score = total_text(rule, result)
         rows.append([rule.short_title, score, "\n".join(filter(None, lines + said))])
     return grid(rows, unbroken=2)
 

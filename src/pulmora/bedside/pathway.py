@@ -3,18 +3,19 @@
 from collections.abc import Mapping
 
 from pulmora.bedside.answer import Answer, Goal
+from pulmora.bedside.signs import FAILING, WORRYING, present
 from pulmora.bedside.wording import band_text, listed, score_text
 from pulmora.engine.evaluation import Evaluation
 from pulmora.engine.explanation import describe, span, value_text
 from pulmora.engine.results import Result
 from pulmora.engine.rule import Classification
-from pulmora.rules import STRATEGIES
+from pulmora.rules import STRATEGIES, VARIABLES
 from pulmora.rules.geneva import GENEVA
 from pulmora.rules.perc import PERC
 from pulmora.rules.strategy import RULED_OUT
 from pulmora.rules.wells import WELLS
 from pulmora.rules.years import YEARS_PREGNANCY, clot_in_leg
-from pulmora.variables.derived import clinically_unstable, hemodynamic_instability, hypoperfusion
+from pulmora.variables.derived import clinically_unstable, hemodynamic_instability, rv_dysfunction
 from pulmora.variables.findings import (
     d_dimer,
     dvt_signs,
@@ -24,9 +25,10 @@ from pulmora.variables.findings import (
     on_anticoagulant,
     pe_most_likely,
     pregnant,
+    saddle_embolus,
+    subsegmental_only,
     swollen_and_tender,
     systolic_bp,
-    transient_hypotension,
     vasopressors,
 )
 from pulmora.variables.terms import Comparison, InBands, Term, if_known
@@ -37,7 +39,12 @@ UNSTABLE = hemodynamic_instability | (systolic_bp < 90)
 SEEN_UNSTABLE = UNSTABLE | if_known(clinically_unstable | vasopressors, note="")
 BELIES_LOW_SUSPICION = if_known(pe_most_likely | dvt_signs, note="")
 PERC_RULES_OUT = low_clinical_suspicion & (PERC.total <= 0) & ~BELIES_LOW_SUSPICION
-WARNING_SIGNS = (transient_hypotension, hypoperfusion)
+SEEN_ON_CT = if_known(saddle_embolus | subsegmental_only, note="")
+# With any of these, a strategy's "ruled out" is not the answer.
+BARS_RULING_OUT = FAILING | {
+    rv_dysfunction: "RV dysfunction on imaging",
+    swollen_and_tender & ~dvt_signs: "a swollen, tender leg, though signs of DVT were denied",
+}
 
 # Each must be false for the usual strategies to apply. The words are those for its being false.
 PROVISOS: dict[Term, str] = {
@@ -51,9 +58,12 @@ PROVISOS: dict[Term, str] = {
 STOPS: list[tuple[Term, str, str]] = [
     (SEEN_UNSTABLE, "urgent", "Unstable or hypotensive: no score or D-dimer can rule PE out. "
      "Image urgently, or use bedside echo if the patient cannot be moved."),
-    (leg_ultrasound_dvt, "treat", "Ultrasound shows a DVT: this is venous thromboembolism, "
+    (leg_ultrasound_dvt, "treat", "Ultrasound shows a DVT: treat as venous thromboembolism, "
      "whatever the D-dimer."),
+    (SEEN_ON_CT, "treat", "Imaging has shown a PE, so it is confirmed, whatever the D-dimer."),
     (CHILD, "not_applicable", "Under 18: none of these rules applies."),
+    (on_anticoagulant & (WELLS.total > 4), "image", "Image: PE is likely by Wells, and on an "
+     "anticoagulant no D-dimer can rule it out."),
     (on_anticoagulant, "not_applicable", "On an anticoagulant: PERC and D-dimer cannot rule PE "
      "out. Decide on imaging clinically."),
 ]  # fmt: skip
@@ -62,26 +72,36 @@ STOPS: list[tuple[Term, str, str]] = [
 def pathway(evaluation: Evaluation, results: Mapping[str, Result], chosen: str) -> Answer:
     answer = Answer("Suspected PE", "undetermined", "Not settled yet: PE is not ruled out.")
     answer.steps = {
-        "Unstable?": _yes_no(evaluation, SEEN_UNSTABLE),
-        "Pregnant?": _yes_no(evaluation, pregnant),
+        "Unstable": _yes_no(evaluation, SEEN_UNSTABLE),
+        "Pregnant": _yes_no(evaluation, pregnant),
     }
     answer.beside = {"Probability": [WELLS, GENEVA]}
     for term, decision, headline in STOPS:
         if evaluation.of(term).low:
             answer.decision, answer.headline = decision, headline
+            answer.is_unstable = decision == "urgent"
             return answer
     is_pregnant = evaluation.of(pregnant).low
     strategy = YEARS_PREGNANCY if is_pregnant else STRATEGIES[chosen]
     if not is_pregnant:
-        answer.steps["PERC"] = _perc_step(evaluation, results)
+        answer.steps["PERC"] = _perc_step(evaluation, results, results[strategy.id])
         answer.beside = {"Strategies": list(STRATEGIES.values())} | answer.beside
     answer.steps["Probability"] = _probability_step(strategy, evaluation, results)
     answer.steps["D-dimer"] = _d_dimer_step(strategy, evaluation)
     _decide(answer, strategy, evaluation, results[strategy.id])
-    signs = [sign.label for sign in WARNING_SIGNS if evaluation.of(sign).low]
-    if signs and answer.decision != "image":
+    barring, worrying = present(evaluation, BARS_RULING_OUT), present(evaluation, WORRYING)
+    if barring and answer.decision == "ruled_out":
+        answer.decision = "undetermined"
+        answer.headline = (
+            f"Not ruled out: the score and tests are negative, but there is {listed(barring)}. "
+            "Decide on imaging clinically."
+        )
+    elif worrying and answer.decision == "ruled_out":
+        answer.headline += " The patient is sick all the same."
+    if (signs := present(evaluation, FAILING | WORRYING)) and answer.decision != "image":
         answer.cautions.append(
-            f"The strategies were tested in stable patients, yet there is {listed(signs)}."
+            f"There is {listed(signs)}. The strategies were tested in stable patients, and ruling "
+            "PE out explains none of it."
         )
     if evaluation.of(swollen_and_tender & ~dvt_signs).low:
         answer.cautions.append(
@@ -131,7 +151,7 @@ def _yes_no(evaluation: Evaluation, term: Term) -> str:
     return "yes" if low else "unknown" if high else "no"
 
 
-def _perc_step(evaluation: Evaluation, results: Mapping[str, Result]) -> str:
+def _perc_step(evaluation: Evaluation, results: Mapping[str, Result], strategy: Result) -> str:
     suspicion, band = evaluation.of(low_clinical_suspicion), results[PERC.id].band
     if not suspicion.high:
         return "not used, as suspicion is not low"
@@ -141,8 +161,10 @@ def _perc_step(evaluation: Evaluation, results: Mapping[str, Result]) -> str:
         return " ".join(["negative, with low suspicion.", *results[PERC.id].notes[1:]])
     if band == "negative":
         return "negative, but that rules out only if clinical suspicion is low"
-    unknown = results[PERC.id].missing
-    return band or f"open: with low suspicion it rules out if {listed(unknown)} add no point"
+    if band or strategy.band == "image":
+        return band or "not needed: it cannot cancel the result below"
+    unknown = [VARIABLES[name].label for name in results[PERC.id].missing]
+    return f"open: with low suspicion it rules out if no point comes from {listed(unknown, 'or')}"
 
 
 def _probability_step(
@@ -163,8 +185,9 @@ def _d_dimer_step(strategy: Classification, evaluation: Evaluation) -> str:
         return bool(evaluation.supposing(only_this).of(strategy.band).high & 1)
 
     cutoffs = [test.right for test in tests if could_rule_out(test)]
-    against = "; ".join(f"{describe(each)} {span(*evaluation.of(each))}" for each in cutoffs)
-    return f"{value_text(d_dimer, evaluation.of(d_dimer))} ({against or 'no level rules PE out'})"
+    against = ", or ".join(f"{span(*evaluation.of(each))} ({describe(each)})" for each in cutoffs)
+    reach = f"it can rule out below {against}" if against else "no level rules PE out"
+    return f"{value_text(d_dimer, evaluation.of(d_dimer))}; {reach}"
 
 
 def _disagreements(

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable
 
-from pulmora.bedside.pathway import PERC_RULES_OUT, PROVISOS, STOPS, WARNING_SIGNS
+from pulmora.bedside.pathway import PERC_RULES_OUT, PROVISOS, SEEN_ON_CT, STOPS
+from pulmora.bedside.signs import FAILING
 from pulmora.engine.evaluation import Evaluation
 from pulmora.engine.rule import Purpose, Rule
 from pulmora.engine.unknowns import open_terms
 from pulmora.intake.site import Site
 from pulmora.rules import USUAL
 from pulmora.variables import DICTIONARY
-from pulmora.variables.findings import hypotensive
+from pulmora.variables.findings import hypotensive, low_clinical_suspicion, pe_most_likely
 from pulmora.variables.kinds import Judged, Place, Variable, YesNo
 from pulmora.variables.terms import AnyOf, Term
 
@@ -35,7 +36,12 @@ BY_PLACE = {
 }  # fmt: skip
 YES_NO = [variable for variable in DICTIONARY.values() if isinstance(variable, YesNo)]
 OWN = "For local models"
-PATHWAY = (*(term for term, _, _ in STOPS), *PROVISOS, *WARNING_SIGNS, PERC_RULES_OUT)
+PATHWAY = (
+    *(term for term, _, _ in STOPS if term is not SEEN_ON_CT),
+    *PROVISOS,
+    *FAILING,
+    PERC_RULES_OUT,
+)
 
 
 def rules_of(setting: str, site: Site) -> list[Rule]:
@@ -58,6 +64,13 @@ def asked(setting: str, site: Site) -> set[Variable]:
     }
 
 
+def is_deniable(variable: Variable) -> bool:
+    """Whether one tap may deny it among others: never a test, nor the clinician's suspicion."""
+    is_finding = isinstance(variable, YesNo) and variable.is_finding
+    is_opinion = variable is pe_most_likely or variable is low_clinical_suspicion
+    return is_finding and variable.place is Place.BEDSIDE and not is_opinion
+
+
 def grouped(variables: set[Variable], site: Site) -> dict[str, list[Variable]]:
     groups = {title: [DICTIONARY[n] for n in names.split()] for title, names in GROUPS.items()}
     rest = [v for v in DICTIONARY.values() if not any(v in {*group} for group in groups.values())]
@@ -69,7 +82,7 @@ def grouped(variables: set[Variable], site: Site) -> dict[str, list[Variable]]:
 
 def mattering(evaluation: Evaluation, setting: str, site: Site) -> set[Variable]:
     """The unknowns that could still change the answer, or any rule's band or rate."""
-    terms: list[Term] = list(PATHWAY if setting == "suspected" else (*WARNING_SIGNS, hypotensive))
+    terms: list[Term] = list(PATHWAY if setting == "suspected" else (*FAILING, hypotensive))
     for rule in rules_of(setting, site):
         if not evaluation.of(rule.excluded).low:
             terms += [rule.answer, rule.excluded, *(applies for _, applies in rule.rates)]

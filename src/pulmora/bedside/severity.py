@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from pulmora.bedside.answer import Answer, Goal, goal_of
+from pulmora.bedside.signs import FAILING, WORRYING, present
 from pulmora.bedside.wording import band_text, listed, spoken
 from pulmora.engine.evaluation import Evaluation
 from pulmora.engine.explanation import item_text
@@ -23,32 +24,58 @@ WORRYING_FROM = {
     "spesi": "high", "pesi": "III", "perform": "high", "con_perform": "high", "bova": "II",
     "fast_modified": "high", "cpes": "high", "shock_index": "raised", "news2": "low_medium",
 }  # fmt: skip
+LETTERS = {
+    "A": "without symptoms", "B": "symptoms, with a low score", "C": "a raised score",
+    "D": "near cardiopulmonary failure", "E": "cardiopulmonary failure",
+}  # fmt: skip
+ADVICE = {
+    "high": " The guideline advises emergency reperfusion.",
+    "intermediate_high": " The guideline advises monitoring in hospital.",
+}
 
 
 def severity(evaluation: Evaluation, results: Mapping[str, Result]) -> Answer:
     esc, aha = results[ESC_2019.id], results[AHA_ACC_2026.id]
     if esc.status == "not_applicable":
         return Answer("Confirmed PE", esc.status, "Under 18: none of these rules applies.")
-    headline = (
-        f"{spoken(esc.band).capitalize()} risk (ESC 2019)."
-        if esc.band
-        else f"Not settled yet: {listed(map(spoken, esc.candidates), 'or')} risk (ESC 2019)."
-    )
-    answer = Answer("Confirmed PE", esc.band or esc.status, headline)
+    answer = Answer("Confirmed PE", esc.band or esc.status, _headline(evaluation, esc))
+    answer.is_unstable = esc.band == "high" or bool(evaluation.of(hypotensive).low)
+    letters = {band[0] for band in aha.candidates}
+    meaning = f": {LETTERS[letters.pop()]}" if len(letters) == 1 else ""
     answer.steps = {
-        "AHA/ACC 2026": band_text(AHA_ACC_2026, aha, evaluation),
+        "AHA/ACC 2026": band_text(AHA_ACC_2026, aha, evaluation) + meaning,
         "Home treatment": _home_treatment(evaluation, results),
     }
     answer.cautions = list(_cautions(evaluation, results))
     scores = [rule for rule in USUAL if rule not in (ESC_2019, AHA_ACC_2026, HESTIA, PE_SCORE)]
     answer.beside = {
-        "Prognosis": [PE_SCORE, *(r for r in scores if r.predicts.purpose is Purpose.PROGNOSIS)],
+        "Prognosis" + ", where a low band does not reassure" * answer.is_unstable: [
+            PE_SCORE,
+            *(r for r in scores if r.predicts.purpose is Purpose.PROGNOSIS),
+        ],
         "Bleeding": [rule for rule in scores if rule.predicts.purpose is Purpose.BLEEDING],
     }
-    answer.goals = [goal_of(ESC_2019), goal_of(PE_SCORE)]
-    if "low" in esc.candidates or esc.band == "intermediate_low":
+    answer.goals = [goal_of(ESC_2019), *[goal_of(PE_SCORE)] * (not answer.is_unstable)]
+    if not answer.is_unstable and ("low" in esc.candidates or esc.band == "intermediate_low"):
         answer.goals.append(Goal("home treatment", HESTIA.answer, {1: "home criteria met"}))
     return answer
+
+
+def _headline(evaluation: Evaluation, esc: Result) -> str:
+    """The worst news comes first."""
+    classes = listed(map(spoken, esc.candidates), "or")
+    if esc.band != "high" and evaluation.of(hypotensive).low:
+        return f"Hypotensive: treat as high risk until shown otherwise (ESC 2019: {classes})."
+    signs = present(evaluation, FAILING if esc.band else FAILING | WORRYING)
+    if signs and esc.band not in ADVICE:
+        return f"There is {listed(signs)}, which outweighs the class (ESC 2019: {classes})."
+    if esc.band:
+        return f"{classes.capitalize()} risk (ESC 2019).{ADVICE.get(esc.band, '')}"
+    if esc.candidates[1:] == ["high"]:
+        return (
+            f"{spoken(esc.candidates[0]).capitalize()} risk (ESC 2019) if stable; otherwise high."
+        )
+    return f"Not settled yet: {classes} risk (ESC 2019)."
 
 
 def _home_treatment(evaluation: Evaluation, results: Mapping[str, Result]) -> str:
@@ -56,10 +83,18 @@ def _home_treatment(evaluation: Evaluation, results: Mapping[str, Result]) -> st
     if hestia.band == "positive":
         reasons = [item_text(item) for item in HESTIA.items if evaluation.of(item.term).low]
         return f"Hestia criteria not met: {listed(reasons or ['as recorded'])}"
+    if evaluation.of(hypotensive).low:
+        return "no: hypotensive"
+    if esc.candidates[0] in ADVICE:
+        return f"no: {spoken(esc.candidates[0])} risk"
+    if signs := present(evaluation, FAILING):
+        return f"no: there is {listed(signs)}"
     if hestia.band is None:
         return f"not settled: {len(hestia.missing)} of the Hestia findings unknown"
     against = _worries(results) + ["the ESC class is not settled"] * (esc.band is None)
-    return "Hestia criteria met" + (f", but {listed(against)}" if against else "")
+    if against:
+        return f"in doubt: {listed(against)}, though the Hestia criteria are met"
+    return "Hestia criteria met"
 
 
 def _worries(results: Mapping[str, Result]) -> list[str]:
@@ -82,6 +117,8 @@ def _cautions(evaluation: Evaluation, results: Mapping[str, Result]) -> Iterator
         )
     elif esc.band != "high" and evaluation.of(hypoperfusion).low:
         yield "There is organ hypoperfusion, which may be shock despite a normal pressure."
+    elif esc.band not in ADVICE and (signs := present(evaluation, FAILING | WORRYING)):
+        yield f"The ESC class gives little or no weight to {listed(signs, 'or')}."
     reassuring = [rule.short_title for rule in (ESC_2019, SPESI) if results[rule.id].band == "low"]
     if reassuring and (worries := _worries(results)):
         yield f"The rules disagree: low risk by {listed(reassuring)}, but {listed(worries)}."

@@ -6,6 +6,7 @@ from pulmora.engine.evaluation import Evaluation
 from pulmora.engine.explanation import describe, span
 from pulmora.engine.results import Result, has_validation_rates
 from pulmora.engine.rule import Rule, Score
+from pulmora.rules.outcomes import PE
 
 
 def listed(parts: Iterable[str], word: str = "and") -> str:
@@ -14,7 +15,7 @@ def listed(parts: Iterable[str], word: str = "and") -> str:
 
 
 def spoken(band: str) -> str:
-    return band.replace("_", " " if band in ("ruled_out", "very_low") else "-")
+    return band.replace("_", " " if band in ("ruled_out", "very_low", "not_low") else "-")
 
 
 def frequency(*risks: float) -> str:
@@ -34,6 +35,11 @@ def score_text(result: Result) -> str:
     return span(round(result.min, 2), round(result.max, 2))
 
 
+def total_text(rule: Rule, result: Result) -> str:
+    """A logit means nothing at the bedside, and could be taken for a risk."""
+    return score_text(result) if isinstance(rule, Score) and rule.link != (0, 1) else ""
+
+
 def band_text(rule: Rule, result: Result, evaluation: Evaluation) -> str:
     if result.status == "not_applicable":
         reasons = [describe(term) for term in rule.not_applicable_if if evaluation.of(term).low]
@@ -43,9 +49,8 @@ def band_text(rule: Rule, result: Result, evaluation: Evaluation) -> str:
     text = spoken(result.band) + " with modifier R" * bool(result.respiratory_modifier)
     if rule.respiratory_modifier is not None and result.respiratory_modifier is None:
         text += " (modifier R not known)"
-    for tier in rule.tiers if isinstance(rule, Score) and not has_validation_rates(rule) else ():
-        if tier.name == result.tier and tier.risk is not None:
-            text += f" (in three tiers, {tier.name}: {frequency(tier.risk)})"
+    if result.tier and not has_validation_rates(rule):
+        text += f" (in three tiers, {result.tier})"
     return text
 
 
@@ -57,4 +62,4 @@ def rate_text(rule: Rule, result: Result) -> str:
     if result.risk_validation is not None or result.risk_validation_range:
         validation = result.risk_validation_range or [result.risk_validation or 0]
         rate = f"{rate} in development, {frequency(*validation)} in validation"
-    return f"{rule.predicts}: {rate}"
+    return f"{rule.predicts}{', before any D-dimer' * (rule.predicts is PE)}: {rate}"

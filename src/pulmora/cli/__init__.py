@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from pulmora import __version__
-from pulmora.cli import cohorts, develop, extract, patient, reference, serve, studies
+from pulmora.cli import cohorts, develop, extract, patient, reference, sample_size, serve, studies
 from pulmora.cli.terminal import note
 from pulmora.errors import InputError
 
@@ -21,7 +21,7 @@ app = typer.Typer(
 )
 for command in (
     patient.assess, cohorts.check, cohorts.score, studies.validate, develop.develop, studies.repeat,
-    studies.sample_size, serve.serve, reference.rules, reference.variables, cohorts.simulate,
+    sample_size.sample_size, serve.serve, reference.rules, reference.variables, cohorts.simulate,
     extract.extract, cohorts.demo,
 ):  # fmt: skip
     app.command()(command)

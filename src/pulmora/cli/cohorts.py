@@ -106,14 +106,22 @@ def simulate(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: print CSV.")
     ] = None,
+    whole_study: Annotated[
+        bool, typer.Option("--whole-study", help="Add its later cohorts, and their follow-up.")
+    ] = False,
     seed: Seed = 1,
 ) -> None:
     """Make simulated patients who resemble a paper's. They validate nothing."""
     if output is None:
-        print(pulmora.simulate(paper, patients, seed=seed).write_csv(), end="")
+        print(
+            pulmora.simulate(paper, patients, seed=seed, whole_study=whole_study).write_csv(),
+            end="",
+        )
         return
     with progress("Simulating") as advance:
-        written = pulmora.simulate_file(output, paper, patients, seed=seed, progress=advance)
+        written = pulmora.simulate_file(
+            output, paper, patients, seed=seed, whole_study=whole_study, progress=advance
+        )
     note(f"Wrote {written:,} simulated patients to {output}")
 
 

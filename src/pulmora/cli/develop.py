@@ -18,7 +18,9 @@ from pulmora.cli.options import (
 )
 from pulmora.cli.studies import (
     By,
+    Cutoff,
     Event,
+    FirstVisits,
     Folder,
     HideBelow,
     Name,
@@ -26,6 +28,7 @@ from pulmora.cli.studies import (
     SiteColumn,
     Thresholds,
     show_study,
+    study_options,
 )
 from pulmora.cli.terminal import progress
 
@@ -87,6 +90,8 @@ def develop(
     trials: Annotated[int | None, _option("N", "two-step: tuning trials for each learner.")] = None,
     learner: Annotated[str | None, _option("NAME", "two-step, compare: keep this one.")] = None,
     thresholds: Thresholds = None,
+    cutoff: Cutoff = None,
+    first_visits: FirstVisits = False,
     name: Name = None,
     hide_below: HideBelow = 0,
     profile: Profile = None,
@@ -96,8 +101,7 @@ def develop(
     scheduler: Scheduler = None,
 ) -> None:
     """Develop a model by one of the papers' methods, validate it, and save it for use."""
-    options = dict(locals())
-    options |= options.pop("reading") | {"thresholds": thresholds and thresholds.split(",")}
+    options = study_options(locals())
     for key in ("cut", "points", "sign"):
         options[key] = (
             dict(pair(text, f"--{key} NAME=VALUE") for text in options[key] or ()) or None

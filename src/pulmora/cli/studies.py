@@ -1,4 +1,4 @@
-"""The commands that run and plan studies."""
+"""The commands that validate, and repeat a study."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from pulmora.cli.options import (
     Rules,
     Scheduler,
     Seed,
+    pair,
     reads_cohort,
 )
 from pulmora.cli.terminal import note, progress, show
@@ -38,8 +39,25 @@ By = Annotated[list[str] | None, _columns("Report subgroups of this column.")]
 Thresholds = Annotated[
     str | None, typer.Option(metavar="LOW,HIGH", help="The range of the decision curves.")
 ]
+Cutoff = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=0.5", help="Report a rule, marker or model at this cut-off too."),
+]
+FirstVisits = Annotated[
+    bool, typer.Option("--first-visits", help="Keep only each patient's first row.")
+]
 HideBelow = Annotated[int, typer.Option(metavar="N", help="Hide smaller counts, for sharing.")]
 Name = Annotated[str | None, typer.Option(metavar="ID", help="The saved model's id.")]
+
+
+def study_options(given: dict[str, Any]) -> dict[str, Any]:
+    """A command's arguments, as its Python function takes them."""
+    cutoffs: dict[str, list[str]] = {}
+    for name, values in (pair(text, "--cutoff NAME=VALUE") for text in given["cutoff"] or ()):
+        cutoffs.setdefault(name, []).extend(values.split(","))
+    thresholds = given["thresholds"] and given["thresholds"].split(",")
+    options = given | given["reading"] | {"thresholds": thresholds, "cutoff": cutoffs or None}
+    return {key: value for key, value in options.items() if key != "reading"}
 
 
 def show_study(study: Study, folder: Path) -> None:
@@ -73,6 +91,8 @@ def validate(
         float | None, typer.Option(metavar="0.98", help="Find the cut-off for it.")
     ] = None,
     thresholds: Thresholds = None,
+    cutoff: Cutoff = None,
+    first_visits: FirstVisits = False,
     impute: Annotated[
         int | None, typer.Option(metavar="SETS", help="Impute missing values.")
     ] = None,
@@ -88,85 +108,38 @@ def validate(
     scheduler: Scheduler = None,
 ) -> None:
     """Validate rules, models, markers and risks on a cohort, and write a report."""
-    options = dict(locals())
-    options |= options.pop("reading") | {"thresholds": thresholds and thresholds.split(",")}
+    options = study_options(locals())
     with progress("Validating") as advance:
         study = pulmora.validate(**options, progress=advance)
     show_study(study, output)
 
 
 def repeat(
-    study: Annotated[Path, typer.Argument(metavar="STUDY", help="A study.toml.")],
+    study: Annotated[
+        Path,
+        typer.Argument(metavar="STUDY", help="A study.toml, or a paper as 'simulate' names it."),
+    ],
     output: Folder,
     cohort: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Run it on this cohort.")
     ] = None,
-) -> None:
-    """Run a saved study again."""
-    with progress("Repeating") as advance:
-        found = pulmora.repeat(study, cohort=cohort, output=output, progress=advance)
-    show_study(found, output)
-
-
-def sample_size(
-    prevalence: Annotated[float, typer.Option(metavar="0.056", help="The expected event rate.")],
-    auc: Annotated[float, typer.Option(metavar="0.75", help="The expected AUC.")],
-    parameters: Annotated[
-        int | None, typer.Option(metavar="N", help="Candidate parameters, to develop a model.")
+    mapping: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="How to read that cohort.")
     ] = None,
-    patients: Annotated[int | None, typer.Option(metavar="N", help="Show their precision.")] = None,
-    auc_width: Annotated[float, typer.Option(help="Of the 95% interval.")] = 0.1,
-    slope_width: Annotated[float, typer.Option(help="Of the 95% interval.")] = 0.2,
-    observed_expected_width: Annotated[float, typer.Option(help="Of the 95% interval.")] = 0.2,
+    scheduler: Scheduler = None,
 ) -> None:
-    """How many patients a validation or a new model needs."""
-    from pulmora import stats
-    from pulmora.bedside.display import grid, heading
-
-    def sizes(title: str, needed: dict[str, int], labels: list[str]) -> list[Any]:
-        rows = [
-            [label, f"{n:,} patients", f"{n * prevalence:,.0f} events"]
-            for label, n in zip(labels, needed.values(), strict=True)
-        ]
-        return [
-            heading(
-                f"{title}: {max(n for key, n in needed.items() if key != 'peduzzi'):,} patients"
-            ),
-            grid(rows),
-        ]
-
-    names, widths = (
-        ["AUC", "calibration slope", "observed/expected"],
-        [auc_width, slope_width, observed_expected_width],
-    )
-    needed = stats.validation_size(
-        prevalence,
-        auc,
-        auc_width=auc_width,
-        slope_width=slope_width,
-        observed_expected_width=observed_expected_width,
-    )
-    parts = sizes(
-        "To validate (Riley)",
-        needed,
-        [f"{n} within ±{w / 2:g}" for n, w in zip(names, widths, strict=True)],
-    )
-    if min(needed.values()) * min(prevalence, 1 - prevalence) < 100:
-        parts.append("  Sizes with under 100 events or non-events rest on rough approximations.")
-    if patients is not None:
-        halves = stats.expected_precision(patients, prevalence, auc).values()
-        parts += [
-            heading(f"With {patients:,} patients"),
-            grid([[n, f"±{h:.2f}"] for n, h in zip(names, halves, strict=True)]),
-        ]
-    if parameters is not None:
-        labels = [
-            "shrinkage of 10% at most",
-            "optimism in R² of 0.05 at most",
-            "overall risk within ±0.05",
-            "Peduzzi's 10 events a parameter, for comparison",
-        ]
-        parts += sizes(
-            "To develop (Riley)", stats.development_size(prevalence, parameters, auc=auc), labels
+    """Run a saved study again, or a paper's whole analysis."""
+    with progress("Repeating") as advance:
+        found = pulmora.repeat(
+            study,
+            cohort=cohort,
+            mapping=mapping,
+            output=output,
+            scheduler=scheduler,
+            progress=advance,
         )
-    show(*parts)
+    if isinstance(found, dict):
+        show(repr(found))
+        note(f"\nWrote {output / 'index.html'}, and a folder for each step")
+    else:
+        show_study(found, output)

@@ -206,8 +206,10 @@ class Cohort:
                 either = choose(
                     differs, hull(Kind.NUMBER, stated.value, counted_age.value), stated.value
                 )
+                # The dates settle an age such as "90+".
+                narrows = is_open(stated.value) & ~is_open(counted_age.value) & ~differs
                 readings[exact_age] = Reading(
-                    choose(stated.given, either, counted_age.value),
+                    choose(stated.given & ~narrows, either, counted_age.value),
                     stated.given | counted_age.given,
                 )
                 report(differs, self.columns[exact_age][0].name, AGE_AGAINST_DATES)
@@ -225,7 +227,7 @@ class Cohort:
                 name,
                 contradiction(variable, readings),
             )
-        listed = pl.concat(problems).sort("row", maintain_order=True)
+        listed = pl.concat(problems).unique(maintain_order=True).sort("row", maintain_order=True)
         return Batch(rows, evaluation, listed, events, dates)
 
 

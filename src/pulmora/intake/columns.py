@@ -16,6 +16,9 @@ from pulmora.variables.values import DECIMAL_COMMA, DECIMAL_POINT, GROUPED, Nota
 
 SAMPLE = 2_000
 MOST_CODES, LONGEST_CODE = 8, 20
+IF_MIXED = (
+    "If they are mixed, give each site's under [units_by] in a mapping, or write them in the cells."
+)
 NINES = (999, 9999, 99999, 999.9)
 
 
@@ -48,6 +51,7 @@ class Column:
     grouping_marks: str = ","
     decimal: str | None = None  # as the user stated it
     usual_decimal: str = ""  # as the rest of the file has it
+    row_units: dict[str | float, str] | None = None  # for each value, if `unit_column` is of groups
     note: str = ""
     empty: int = 0
     filled: int = 0
@@ -63,6 +67,9 @@ class Column:
         series = frame[self.name]
         if self.unit_column:
             series, unit = as_strings(series), as_strings(frame[self.unit_column]).fill_null("")
+            if self.row_units is not None:
+                units = {each: self.row_units.get(code_key(each), "") for each in unit.unique()}
+                unit = unit.replace_strict(units, return_dtype=pl.String)
             series = (series + " " + unit).zip_with(
                 series.str.contains(r"\d\s*$").fill_null(False), series
             )
@@ -97,6 +104,8 @@ class Column:
                 "Name the decimal mark with --decimal . or --decimal ,"
             )
         self._refuse_if_wrong(problems, sample.total())
+        if isinstance(self.variable, Quantity):
+            self._ask_about_mixed_units(self.variable, sample)
 
     def _notation(self, sample: Counter[str], dtype: pl.DataType) -> Notation:
         if dtype.is_numeric():
@@ -149,8 +158,25 @@ class Column:
             raise self._ask(
                 f"many values are impossible in {variable.unit}. Is it in "
                 f"{' or '.join(others or fitting)}, or in mixed units? State the unit with "
-                f"--unit {variable.name}=UNIT, or write it in the cells."
+                f"--unit {variable.name}=UNIT. {IF_MIXED}"
             )
+
+    def _ask_about_mixed_units(self, variable: Quantity, sample: Counter[str]) -> None:
+        """Beside values that fit only another unit, there are others that fit both, and mislead."""
+        parsed = {text: self.cells.parse(text) for text in sample}
+        bad = [
+            t
+            for t, each in parsed.items()
+            if isinstance(each, Problem) and each.name == "impossible"
+        ]
+        for unit in (unit for unit in variable.units if not unit.rare):
+            reader = replace(self.cells, unit=unit.name)
+            fitting = [text for text in bad if isinstance(reader.parse(text), Range)]
+            if len(fitting) >= 5 and sum(sample[text] for text in fitting) > sample.total() / 20:
+                raise self._ask(
+                    f"many values are impossible in {self.cells.unit or variable.unit}, but fit "
+                    f"{unit.name}. Correct its --unit. {IF_MIXED}"
+                )
 
     def _ask_about_nines(self, sample: Counter[str]) -> None:
         """A possible value, such as a D-dimer of 999, that is too common to be measured."""

@@ -61,6 +61,8 @@ class Mapping(Document):
     ignore: list[str] = Field(default_factory=list)
     columns: dict[str, str | list[str]] = Field(default_factory=dict)
     units: dict[str, str] = Field(default_factory=dict)
+    # By a column, and then by its values: the units of those rows, as where hospitals differ.
+    units_by: dict[str, dict[str, dict[str, str]]] = Field(default_factory=dict)
     # Codes and missing markers are listed by variable or by column; "all" is every column.
     codes: dict[str, dict[str, str | bool]] = Field(default_factory=dict)
     missing: dict[str, list[str]] = Field(default_factory=dict)

@@ -5,10 +5,14 @@ import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
-from pulmora.documents import toml_line
+from pulmora.documents import toml_key, toml_line
 from pulmora.intake.cohort import Cohort
 from pulmora.intake.mapping import Mapping
 from pulmora.variables.kinds import Quantity
+
+EXAMPLE_UNITS = """\
+# [units_by.hospital]          # where some rows are in other units
+# East = { creatinine = "mg/dL" }"""
 
 EXAMPLE_FILTER = """\
 # [[filter]]
@@ -60,6 +64,11 @@ def _lines(cohort: Cohort, mapping: Mapping, folder: Path) -> Iterator[str]:
             yield f"# {toml_line(variable.name, variable.unit)}" + (
                 f"  # must be stated: {choices}" if variable.needs_unit else ""
             )
+
+    for by, groups in mapping.units_by.items():
+        yield f"\n[units_by.{toml_key(by)}]"
+        yield from (toml_line(value, units) for value, units in groups.items())
+    yield from [f"\n{EXAMPLE_UNITS}"] * (not mapping.units_by)
 
     yield '\n# By variable or column, as in: sex = { 1 = "male", 2 = "female" }\n[codes]'
     yield from (toml_line(key, codes) for key, codes in mapping.codes.items())

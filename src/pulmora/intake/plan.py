@@ -55,6 +55,7 @@ class Plan:
         self.units = {find_variable(name): unit for name, unit in mapping.units.items()}
         for variable, unit in self.units.items():
             check_unit(variable, unit)
+        self._grouped_units = self._units_by()
         for name, columns in mapping.columns.items():
             self._map(name, [columns] if isinstance(columns, str) else columns)
         taken = set(map(self.find, mapping.ignore))
@@ -69,6 +70,18 @@ class Plan:
             if key != "all" and key not in self.variables:
                 self.find(key)
         self.age_from_dates = self._settle_age()
+
+    def _units_by(self) -> dict[Variable, tuple[str, dict[str | float, str]]]:
+        found: dict[Variable, tuple[str, dict[str | float, str]]] = {}
+        for column, groups in self.mapping.units_by.items():
+            for value, units in groups.items():
+                for name, unit in units.items():
+                    check_unit(variable := find_variable(name), unit)
+                    by, own = found.setdefault(variable, (self.find(column), {}))
+                    if by != self.find(column):
+                        raise InputError(f"[units_by] gives {name} under two columns. Keep one.")
+                    own[code_key(value)] = unit
+        return found
 
     def _settle_age(self) -> bool:
         """An age column is preferred, unless only the birth date was mapped by the user."""
@@ -224,6 +237,7 @@ class Plan:
         beside = {fold(each) + word for each in (name, variable.name) for word in ("unit", "units")}
         unit_column = next((c for c in self.table.columns if fold(c) in beside), None)
         unit_column = unit_column if isinstance(variable, Quantity) and variable.units else None
+        unit_column, row_units = self._grouped_units.get(variable, (unit_column, None))
         return Column(
             name,
             reader,
@@ -232,6 +246,7 @@ class Plan:
             self.table.grouping_marks,
             self.mapping.decimal,
             self._decimal,
+            row_units,
         )
 
     @cached_property

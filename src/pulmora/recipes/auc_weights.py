@@ -119,6 +119,7 @@ class Surface:
         self.order = next(
             (o for o, fit in zip(ORDERS, self.r_squared, strict=True) if fit > 0.999), ORDERS[-1]
         )
+        self.fits = fits
         first, share, basis = _grid()
         self.heights = basis[:, : sizes[self.order - 1]] @ fits[self.order - 1]
         top = [int(np.argmax(self.heights))]
@@ -133,6 +134,10 @@ class Surface:
         }
         return {
             "surface": list(self.heights.reshape(GRID, GRID)[::5, ::5]),
+            "surfaces": {
+                str(order): list((_grid()[2][:, : len(fit)] @ fit).reshape(GRID, GRID)[::10, ::10])
+                for order, fit in zip(ORDERS, self.fits, strict=True)
+            },
             "peak": self.peak,
             "order": self.order,
             "r_squared": dict(zip(map(str, ORDERS), self.r_squared.tolist(), strict=True)),

@@ -1,19 +1,20 @@
 """Learners on the same folds: trying them, tuning them, and keeping the winner."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from pulmora import stats
 from pulmora.errors import InputError, suggestion
 from pulmora.recipes.learners import LEARNERS, NEIGHBOURS, Settings
 from pulmora.recipes.regression import risk_link
-from pulmora.recipes.training import Details, Fitted, Training
+from pulmora.recipes.training import Details, Fitted, Recipe, Training
 from pulmora.stats.discrimination import area
 from pulmora.stats.estimate import Floats
-from pulmora.stats.resampling import Indices
+from pulmora.stats.resampling import FitError, Indices
 
 WHOLE_NUMBERS = ("depth", "leaf", "k")
 
@@ -86,13 +87,9 @@ class Contest:
         )
         return max(tried.values(), key=lambda entry: (entry.f1, entry.auc))
 
-    def keep(self, ranked: list[Entry], wanted: str | None) -> tuple[Entry, Fitted]:
-        """Nearest neighbours would store the patients themselves, so it must be asked for."""
-        winner = next(
-            e for e in ranked if (e.learner == wanted if wanted else e.learner != NEIGHBOURS)
-        )
-        model = LEARNERS[winner.learner].fit(self.data, winner.columns, winner.settings, self.seed)
-        return winner, Fitted(model.scorer(), self.link(winner))
+    def fitted(self, entry: Entry) -> Fitted:
+        model = LEARNERS[entry.learner].fit(self.data, entry.columns, entry.settings, self.seed)
+        return Fitted(model.scorer(), self.link(entry))
 
     def link(self, entry: Entry) -> tuple[float, float]:
         """Calibrated out of fold. A score that does no better than chance there gives one risk."""
@@ -103,21 +100,49 @@ class Contest:
         outcome, rows = self.data.outcome, {}
         for entry in entries:
             intercept, slope = self.link(entry)
-            at_cutoff = stats.confusion(outcome, entry.held_out, cutoff=entry.cutoff)
+            risk = expit(intercept + slope * entry.held_out)
             rows[entry.learner] = {
                 "settings": entry.settings,
+                **learner_measures(outcome, risk, entry.held_out >= entry.cutoff),
                 "auc": stats.auc(outcome, entry.held_out),
-                "brier": stats.brier(outcome, expit(intercept + slope * entry.held_out)),
-                **{
-                    key: getattr(at_cutoff, key) for key in ("f1", "ppv", "sensitivity", "accuracy")
-                },
             }
         return rows
 
 
-def check_learner(name: str | None) -> None:
-    if name is not None and name not in LEARNERS:
-        raise InputError(
-            f"There is no learner '{name}'.{suggestion(name, LEARNERS)} Choose from "
-            f"{', '.join(LEARNERS)}."
-        )
+def learner_measures(outcome: ArrayLike, risk: Floats, is_positive: ArrayLike) -> Details:
+    table = stats.confusion(outcome, np.asarray(is_positive, float), cutoff=1)
+    return {"auc": stats.auc(outcome, risk), "brier": stats.brier(outcome, risk)} | {
+        key: getattr(table, key) for key in ("f1", "ppv", "sensitivity", "accuracy")
+    }
+
+
+@dataclass(eq=False, repr=False)
+class Competing(Recipe):
+    """What the recipes in which learners compete share."""
+
+    learner: str | None = None  # to keep in place of the winner
+    max_missing: float = 0.5
+
+    is_quick, needs_ml = False, True
+
+    def entering(self, data: Training) -> tuple[Training, list[int]]:
+        """The patients, and the columns that are recorded often enough."""
+        if self.learner is not None and self.learner not in LEARNERS:
+            raise InputError(
+                f"There is no learner '{self.learner}'.{suggestion(self.learner, LEARNERS)} Choose "
+                f"from {', '.join(LEARNERS)}."
+            )
+        data = replace(data.complete([]).expanded(), site=None)
+        if not (columns := data.recorded(self.max_missing)):
+            raise FitError("every predictor is missing too often")
+        return data, columns
+
+    def winner(self, ranked: list[Entry]) -> Entry:
+        """Nearest neighbours would store the patients themselves, so it must be asked for."""
+        allowed = {self.learner} if self.learner else LEARNERS.keys() - {NEIGHBOURS}
+        return next(entry for entry in ranked if entry.learner in allowed)
+
+    def ending(self) -> str:
+        kept = self.learner or "the best that stores no patient"
+        asked = ", as asked" * bool(self.learner)
+        return f"and {kept} was kept{asked}. Its scores were calibrated out of fold."

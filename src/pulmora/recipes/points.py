@@ -78,6 +78,12 @@ class Points(Recipe):
                     data.features[j].label: {"test": test, "passed": j in passed}
                     for j, test in screen.items()
                 },
+                "funnel": {
+                    "screened": len(screen),
+                    "passed": len(passed),
+                    "kept_by_lasso": len(first.pieces),
+                    "kept_by_refit": len(fit.pieces),
+                },
                 "path": path_details(tuned, labels, items),
                 "points": {
                     label: int(value) for label, value in card.items() if label != "intercept"

@@ -80,7 +80,8 @@ class RuleOut(Recipe):
                 "threshold": float(expit(threshold)),
             }
 
-        cutoffs = [CutOff(band="ruled_out", below=round(threshold - 1e-9, 9)), CutOff(band="image")]
+        # Not "ruled out", which at the bedside would be taken to mean PE, whatever the outcome.
+        cutoffs = [CutOff(band="low", below=round(threshold - 1e-9, 9)), CutOff(band="not_low")]
         steps = [f"for fitting only, {SETS} imputations by predictive mean matching, merged"]
         return Fitted(scorer, cutoffs=cutoffs, preprocessing=steps, fill=fill, details=details)
 

@@ -102,6 +102,8 @@ class Fitted:
     fill: Callable[[Floats], Floats] | None = None
     # What the report shows of the fit. It is worked out for the final model only.
     details: Callable[[], Details] = no_details
+    # Every learner that competed, for the table of its paper's single split.
+    entrants: Callable[[], dict[str, "Fitted"]] = dict
 
     def predict(self, values: Floats) -> tuple[Floats, Floats]:
         """Each patient's value and risk; NaN where a predictor is missing and none is filled in."""

@@ -4,32 +4,26 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pulmora.recipes.contest import Contest, check_learner
+from pulmora.recipes.contest import Competing, Contest, Entry
 from pulmora.recipes.filling import by_centre
 from pulmora.recipes.learners import LEARNERS, NEIGHBOURS
-from pulmora.recipes.training import Details, Fitted, Recipe, Training
+from pulmora.recipes.training import Details, Fitted, Training
 from pulmora.rules.model_file import CutOff
-from pulmora.stats.resampling import FitError
 
 SECOND_STEP = ("ridge", "catboost", "decision-tree", NEIGHBOURS)
 
 
 @dataclass(eq=False, repr=False)
-class TwoStep(Recipe):
+class TwoStep(Competing):
     keep: int | None = None  # by default the paper's share, 24 of 42
     trials: int = 20
-    learner: str | None = None  # to keep in place of the winner
-    max_missing: float = 0.5
 
-    name, title, is_quick, needs_ml, paper_split = "two-step", "Two-step model", False, True, 0.2
+    name, title, paper_split = "two-step", "Two-step model", 0.2
 
     def develop(self, data: Training, random: np.random.Generator) -> Fitted:
-        check_learner(self.learner)
-        data = data.complete([]).expanded()
-        if not (columns := data.recorded(self.max_missing)):
-            raise FitError("every predictor is missing too often")
+        data, columns = self.entering(data)
         fill = by_centre(data, columns)
-        filled = replace(data, values=fill(data.values), site=None)
+        filled = replace(data, values=fill(data.values))
         contest = Contest(filled, data.folds(3, random), int(random.integers(2**31)))
         ranker = contest.tune("lightgbm", columns, self.trials)
         splits = LEARNERS["lightgbm"].fit(filled, columns, ranker.settings, contest.seed).splits
@@ -43,8 +37,13 @@ class TwoStep(Recipe):
             (contest.tune(name, top, self.trials) for name in entrants),
             key=lambda e: (-e.f1, -e.auc),
         )
-        winner, fitted = contest.keep(ranked, self.learner)
-        cutoff = round(fitted.link[0] + fitted.link[1] * winner.cutoff - 1e-9, 9)
+        winner = self.winner(ranked)
+
+        def finished(entry: Entry) -> Fitted:
+            fitted = contest.fitted(entry)
+            cutoff = round(fitted.link[0] + fitted.link[1] * entry.cutoff - 1e-9, 9)
+            cutoffs = [CutOff(band="negative", below=cutoff), CutOff(band="positive")]
+            return replace(fitted, cutoffs=cutoffs, fill=fill)
 
         def details() -> Details:
             first = [
@@ -69,15 +68,12 @@ class TwoStep(Recipe):
             }
 
         steps = ["for fitting only, the mean where under 15% was missing and otherwise the median"]
-        cutoffs = [CutOff(band="negative", below=cutoff), CutOff(band="positive")]
-        return replace(fitted, cutoffs=cutoffs, preprocessing=steps, fill=fill, details=details)
+        return replace(
+            finished(winner), preprocessing=steps, details=details,
+            entrants=lambda: {entry.learner: finished(entry) for entry in ranked},
+        )  # fmt: skip
 
     def methods(self) -> str:
-        kept = (
-            f"{self.learner} was kept, as asked"
-            if self.learner
-            else "the best that stores no patient was kept"
-        )
         return (
             f"Features over {self.max_missing:.0%} missing were dropped; others took their median "
             "if 15% or more was missing, and otherwise their mean. Categories were one-hot "
@@ -85,5 +81,5 @@ class TwoStep(Recipe):
             f"depth and subsample were tuned, and the {self.keep or 'top 57% of'} features with "
             "most splits kept. Ridge, CatBoost, a decision tree and nearest neighbours were each "
             f"tuned by {self.trials} trials of annealing on 3-fold F1, at the cut-off that "
-            f"maximised it, and {kept}. Its scores were calibrated out of fold."
+            f"maximised it, {self.ending()}"
         )

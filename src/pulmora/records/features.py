@@ -27,13 +27,17 @@ WINDOWS = (
     | dict.fromkeys(("creatinine", "hemoglobin", "bnp", "nt_probnp", "egfr"), 7 * DAY)
     | {"creatinine_clearance": 7 * DAY, "weight": 30 * DAY}
 )
-FED_BY = {"prior_vte": ("acute_pe", "dvt"), "on_oxygen": ("oxygen_flow", "oxygen_concentration")}
+FED_BY: dict[str, tuple[str, ...]] = {
+    "prior_vte": ("acute_pe", "dvt"),
+    "on_oxygen": ("oxygen_flow", "oxygen_concentration"),
+}
+FED_BY |= {"high_flow_oxygen": ("oxygen_flow",)}
 # These are columns even when empty. Other variables are columns if any patient has them.
 ALWAYS = list(
     dict.fromkeys(
         item
         for name in ("age", "sex", *codes.LOINC, "on_oxygen", *codes.ICD10)
-        if (item := name.split()[0]) in VARIABLES
+        if (item := name.split()[0]) in VARIABLES and item != "pregnant"
     )
 )
 

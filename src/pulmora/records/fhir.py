@@ -28,11 +28,13 @@ UNPROVEN = {"refuted", "entered-in-error", "provisional", "differential", "uncon
 OVER = {"resolved", "inactive", "remission"}
 IN_THE_PAST = ("abatement", "onsetAge", "onsetRange", "onsetString")
 ANSWERS = {"373066001": "yes", "373067005": "no", "LA33-6": "yes", "LA32-8": "no"}
+ANSWERS |= {"77386006": "yes", "60001007": "no"}  # pregnant, and not
 MALFORMED = Problem("malformed", "it does not have the shape that FHIR R4 gives it", "correct it")
 NO_SUBJECT = Problem("no patient", "it names no one patient", "correct its subject")
 TWICE = Problem("same id", "two different patients have this id, so neither is read", "correct it")
 CTPA = re.compile(
-    r"\bCTPA\b|\bCT pulmonary angio|\bCT angiogra\w+ (of )?pulmonary|\bCTA\b.*\bPE\b", re.IGNORECASE
+    r"\bCTPA\b|\bCT pulmonary angio|\b(CTA|CT angiogra\w+)\b.{0,60}\b(PE|pulmonary)\b",
+    re.IGNORECASE,
 )
 DATE_TIME = re.compile(r"\d{4}(-\d\d(-\d\d(T[\d:.]+(?P<offset>Z|[-+]\d\d:\d\d)?)?)?)?", re.ASCII)
 
@@ -265,7 +267,9 @@ def _procedure(resource: Json) -> Iterator[tuple[list[str], Event]]:
 
 
 def _medication(resource: Json) -> Iterator[tuple[list[str], Event]]:
-    codes = codings(resource.get("medicationCodeableConcept"))
+    concept = resource.get("medicationCodeableConcept") or {}
+    names = [concept.get("text"), *(each.get("display") for each in concept.get("coding", ()))]
+    codes = [*codings(concept), *filter(None, names)]
     codes += filter(
         None, map(resource.get("medicationReference", {}).get, ("reference", "display"))
     )

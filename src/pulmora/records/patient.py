@@ -20,6 +20,7 @@ from pulmora.records.events import Log
 from pulmora.records.features import DAY, HOUR, PRESENT_EPISODE, Feature, Features
 from pulmora.records.fhir import FhirReader
 from pulmora.records.fhir_files import Entry, entries_in, read_entries
+from pulmora.records.hints import HINTS, WORST
 from pulmora.records.timeline import Timeline
 
 ACUTE_PE = Feature("acute_pe", "acute_pe", "any", PRESENT_EPISODE, unless_ended=True)
@@ -40,11 +41,17 @@ class Record:
     values: dict[str, Recorded]
     problems: list[str]
     has_acute_pe: bool
+    hints: dict[str, str]  # by the variable that each leaves in doubt
+
+    @property
+    def cautions(self) -> list[str]:
+        hints = "; ".join(dict.fromkeys(self.hints.values()))
+        return self.problems + [f"The record has {hints}. Ask, and enter the answer."] * bool(hints)
 
 
 @cache
 def _features() -> list[Feature]:
-    return [*Features().all(), ACUTE_PE]
+    return [*Features().all(), ACUTE_PE, *(hint.feature for hint in HINTS), *WORST]
 
 
 def load_record(
@@ -85,8 +92,22 @@ def read_record(
                 recorded = replace(recorded, time=time, age=age)
             values[name] = recorded
     has_acute_pe = values.pop(ACUTE_PE.name, None) is not None
+    hints: dict[str, str] = {}
+    for hint in HINTS:
+        if (seen := values.pop(hint.words, None)) and seen.value == "yes":
+            hints |= {name: _said(hint.words, seen) for name in hint.variables}
+    hints = {name: said for name, said in hints.items() if name not in values}
+    for worst in WORST:
+        if (seen := values.pop(worst.name, None)) and seen.value == "yes":
+            last = values.get(worst.of or "")
+            if not last or last.time != seen.time:
+                log.note(f"The record also has {_said(worst.name, seen)}.")
     shown = index.select(clock.shown(pl.col("at"))).item()
-    return Record(key, shown, values, log.notes + log.lines(), has_acute_pe)
+    return Record(key, shown, values, log.notes + log.lines(), has_acute_pe, hints)
+
+
+def _said(words: str, seen: Recorded) -> str:
+    return words + f" ({seen.age})" * bool(seen.age)
 
 
 def _patients(reader: FhirReader, entries: Sequence[Entry]) -> set[str]:

@@ -66,10 +66,11 @@ def read_values(
     if feature.take == "count" or (variable is None and feature.take == "any"):
         return same(1)
     cells, read = _cells(events), partial(_read, notation)
-    if feature.of == "on_oxygen" and meaning.item in FED_BY["on_oxygen"]:
+    if meaning.item in OXYGEN and meaning.item != feature.of:
         found = read(OXYGEN[meaning.item], cells, unit)
-        air = 0 if meaning.item == "oxygen_flow" else np.where(found.high <= 1, 0.21, 21)
-        low, high = (np.where(np.isnan(end), np.nan, end > air) for end in found[:2])
+        flow = 6 if feature.of == "high_flow_oxygen" else 0
+        limit = flow if meaning.item == "oxygen_flow" else np.where(found.high <= 1, 0.21, 21)
+        low, high = (np.where(np.isnan(end), np.nan, end > limit) for end in found[:2])
         return found._replace(low=low, high=high)
     if isinstance(variable, YesNo) and variable.is_finding:  # a diagnosis has a code alone
         is_coded = cells.is_null() & ~events["expects_value"]

@@ -11,6 +11,7 @@ from pulmora.reports.numbers import (
     number,
     p_value,
     percent,
+    point,
 )
 from pulmora.studies.performance import Tree
 
@@ -40,7 +41,7 @@ def classifiable(predictors: dict[str, Tree]) -> Table:
     rows = [
         [p["title"], fraction(c["events"], c["n"]), count(c["undetermined"]),
          *(lowest(c, key) for key in ("", "lowest_band_best", "lowest_band_worst")),
-         " to ".join(interval(c[key]).split(" (")[0] for key in ("auc_worst", "auc_best"))]
+         " to ".join(point(c[key]) for key in ("auc_worst", "auc_best"))]
         for p in predictors.values()
         if (c := p.get("classifiable"))
     ]  # fmt: skip
@@ -72,17 +73,8 @@ def baseline(by: str, found: Tree) -> Table:
             )
         if content["summary"] is None:
             return NONE
-        first, *rest = (
-            number(
-                x,
-                0
-                if abs(content["summary"][0]) >= 200
-                else 1
-                if abs(content["summary"][0]) >= 5
-                else 2,
-            )
-            for x in content["summary"]
-        )
+        size = abs(content["summary"][0])
+        first, *rest = (number(x, (size < 200) + (size < 5)) for x in content["summary"])
         return f"{first} ± {rest[0]}" if len(rest) == 1 else f"{first} [{rest[0]}, {rest[1]}]"
 
     rows = [

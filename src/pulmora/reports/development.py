@@ -5,10 +5,11 @@ from functools import partial
 
 from pulmora.engine.explanation import with_unit
 from pulmora.reports import model_figures as figures
-from pulmora.reports import model_tables, prose, tables, validation
+from pulmora.reports import model_prose, model_tables, tables, validation
 from pulmora.reports.document import Block, Document, Figure, Heading, Paragraph, Table
 from pulmora.reports.model_tables import exact
-from pulmora.reports.numbers import count, interval, number, p_value, percent
+from pulmora.reports.numbers import interval, number, p_value
+from pulmora.reports.tripod import tripod
 from pulmora.studies.performance import Tree
 from pulmora.studies.study_file import DevelopmentDesign
 from pulmora.variables import DICTIONARY
@@ -25,90 +26,26 @@ def development_report(results: Tree, design: DevelopmentDesign) -> Document:
         *_steps(results),
         Heading("Stability"),
         *_stability(results),
-        model_tables.sample_size(results["sample_size"], cohort["n"]),
+        model_tables.sample_size(results["sample_size"], results["fitted_on"]["n"]),
         *validation.performance(results),
         *validation.details(results),
         *validation.groups(results),
         *validation.patients(results),
         Heading("Methods"),
-        Paragraph(_methods(results, design)),
+        Paragraph(model_prose.methods(results, design)),
         *validation.reading_notes(results),
-        prose.tripod(results, developed=True),
+        tripod(results, developed=True),
     ]
     title = (
-        f"{results['recipe']['title']} of {cohort['outcome']}"
+        f"{results['recipe']['title']} for the outcome '{cohort['outcome']}'"
         + ", trained on simulated patients" * cohort["simulated"]
     )
     return Document(
         title,
         f"{cohort['name']}. {validation.NOTICE}",
-        _summary(results, design),
+        model_prose.summary(results, design),
         [b for b in blocks if getattr(b, "rows", True)],
     )
-
-
-def _summary(results: Tree, design: DevelopmentDesign) -> list[str]:
-    found, selected, size = results["validated"], results["selected"], results["sample_size"]
-    *lines, patients = prose.cohort_sentences(results["cohort"])
-    enough = "That meets" if size["enough"] else "That is too few: it falls short of"
-    lines.append(
-        f"{patients} {enough} the {size['riley']:,} patients that Riley's criteria ask for "
-        f"{size['parameters']} candidate parameters."
-    )
-    lines += results["cohort"]["cautions"]
-    if selected:
-        learner = f" ({results['details']['winner']})" if "winner" in results["details"] else ""
-        lines.append(f"The model{learner} uses {', '.join(selected)}.")
-    else:
-        lines.append(
-            "No predictor was selected. The model gives every patient the same risk, so its AUC "
-            "is 0.5."
-        )
-    chance = found["auc"].value is not None and (found["auc"].low or found["auc"].value) <= 0.5
-    lines.append(
-        (
-            "In new patients, expect an AUC of "
-            f"{interval(found['auc'])}{', which is no better than chance' * chance}"
-        )
-        + (
-            f", and a calibration slope of {interval(found['calibration_slope'])}"
-            * (found["calibration_slope"].value is not None and not chance)
-        )
-        + (
-            f". That comes from {results['recipe']['validation']}, with the whole recipe "
-            f"repeated inside, in {count(found['n'])} patients. The apparent AUC, "
-            f"{interval(results['apparent']['auc']).split(' (')[0]}, is not an estimate for "
-            "them."
-        )
-    )
-    if "auc_with_all_predictors" in found:
-        complete = found["auc_with_all_predictors"]
-        lines.append(
-            "Gaps in held-out patients were filled in for this, but the saved model gives a "
-            f"range for any gap. In the {count(complete.n)} with every predictor, the AUC was "
-            f"{interval(complete)}."
-        )
-    if (table := found["cutoffs"].get("image")) and table["failure_rate"].value is not None:
-        lines.append(
-            f"Its threshold really achieved a sensitivity of {percent(table['sensitivity'])} in "
-            f"held-out patients. It ruled out {percent(table['share_negative'])}, of whom "
-            f"{percent(table['failure_rate'])} had the outcome."
-        )
-    if design.prevalence:
-        lines.append(
-            f"The saved model's risks are corrected to a prevalence of {design.prevalence:.1%}. "
-            "Calibration here is in the cohort as sampled."
-        )
-    if failed := results["resamples"]["failed"]:
-        reasons = "; ".join(f"in {n}, {reason}" for reason, n in failed.items())
-        lines.append(
-            f"{sum(failed.values())} of {results['resamples']['run']} resamples failed: {reasons}."
-        )
-    if results["details"].get("winner") == "nearest-neighbours":
-        lines.append(
-            "The model file holds the training patients themselves. Guard it as you do the cohort."
-        )
-    return [*lines, "The model has not been validated outside this cohort."]
 
 
 def _unit(predictor: str) -> str:
@@ -220,7 +157,14 @@ def _steps(results: Tree) -> Iterator[Block]:
             "Missing values, for the candidates that have any. Dark bars are in the model.",
             draw,
         )
+        yield model_tables.missing(candidates, results["selected"])
     if "screen" in details:
+        funnel = details["funnel"]
+        yield Paragraph(
+            f"Of {funnel['screened']} variables screened, {funnel['passed']} passed or were "
+            f"forced in. The LASSO kept {funnel['kept_by_lasso']}, and the refit "
+            f"{funnel['kept_by_refit']}."
+        )
         yield model_tables.screen(details["screen"])
     if "elimination" in details:
         yield Figure(
@@ -247,6 +191,11 @@ def _steps(results: Tree) -> Iterator[Block]:
             f"The surface of order {weights['order']} over the weights{scale}. The star is its "
             "maximum.",
             partial(figures.surface, weights),
+        )
+        yield Figure(
+            "surfaces",
+            "The surface of each order, on one scale.",
+            partial(figures.surfaces, weights),
         )
         yield Table(
             "The fit of each surface.",
@@ -278,6 +227,17 @@ def _steps(results: Tree) -> Iterator[Block]:
             f"The learners compared, on the same folds. Kept: {details['winner']}.",
             details["learners"],
         )
+    if tested := results.get("learners_in_split"):
+        note = (
+            "Tuned, and given their cut-offs, without these patients. The winner was not "
+            "chosen here."
+        )
+        yield model_tables.learners("The learners in the paper's single split.", tested, note)
+        f1 = {name: row["f1"].value for name, row in tested.items() if row["f1"].value is not None}
+        if f1:
+            yield Figure(
+                "f1", "Each learner's F1 in that split.", partial(figures.bars, f1, "F1", set(f1))
+            )
     for name, table in results.get("single_split", {}).get("cutoffs", {}).items():
         yield Figure(
             "confusion",
@@ -304,35 +264,10 @@ def _stability(results: Tree) -> Iterator[Block]:
                 as_percent=True,
             ),
         )
-    if "risk" in found:
+    if "risk" in found and found["resamples"] >= 10:
         caption = (
             f"How far patients' risks move between {found['resamples']} resamples: "
             f"{number(100 * found['mean_absolute_change'], 1)} percentage points on average. The "
             "band holds 95% of the resamples' risks."
         )
         yield Figure("instability", caption, partial(figures.instability, found))
-
-
-def _methods(results: Tree, design: DevelopmentDesign) -> str:
-    cohort, recipe = results["cohort"], results["recipe"]
-    sentences = [
-        f"We developed a model of '{cohort['outcome']}' in {count(cohort['n'])} "
-        f"{'simulated ' * cohort['simulated']}patients, from {len(results['candidates']['used'])} "
-        "candidate predictors.",
-        "Yes/no findings that were not recorded were counted as absent." * design.assume_absent,
-        recipe["methods"],
-        f"The regression had a random intercept for {design.site}."
-        * ("random_intercept" in results["details"]),
-        f"Performance in new patients was estimated by {recipe['validation']}. Every step was "
-        "repeated inside each training set, and a patient's rows stayed together. The AUC "
-        "compares patients within folds; other measures pool the held-out risks, and are "
-        "averaged over any repeats. Published rules were evaluated in those held-out patients "
-        "who had all their inputs.",
-        (
-            f"Harrell's optimism correction used {design.bootstraps} bootstrap resamples of "
-            "the whole recipe."
-        )
-        * ("optimism_corrected" in results),
-        *prose.performance_methods(results, design),
-    ]
-    return " ".join(filter(None, sentences))

@@ -17,6 +17,7 @@ from pulmora.reports.style import STYLE
 class Heading:
     text: str
     level: int = 1
+    link: str = ""  # to a page beside this one
 
 
 @dataclass

@@ -266,7 +266,7 @@ def flow(cohort: Tree) -> Figure:
     left_out = (
         f"{count(steps['filtered'])} removed by filters\n{count(steps['outcome_unknown'])} "
         "with an unknown outcome"
-    )
+    ) + f"\n{count(steps['later_visits'])} later visits" * (steps["later_visits"] != 0)
     axes.text(0.5, 0.45, left_out, va="center", bbox=box)
     analysed = (
         f"{count(cohort['n'])} patients analysed\n{count(cohort['events'])} with the outcome "

@@ -62,7 +62,9 @@ def _anchor(text: str) -> str:
 def _block(block: Block, label: str) -> str:
     if isinstance(block, Heading):
         anchor = f' id="{_anchor(block.text)}"' if block.level == 1 else ""
-        return f"<h{block.level + 1}{anchor}>{escape(block.text)}</h{block.level + 1}>"
+        text = escape(block.text)
+        text = f'<a href="{escape(block.link)}">{text}</a>' if block.link else text
+        return f"<h{block.level + 1}{anchor}>{text}</h{block.level + 1}>"
     if isinstance(block, Paragraph):
         return f"<p>{escape(block.text)}</p>"
     if isinstance(block, Bullets):

@@ -133,6 +133,18 @@ def surface(found: Tree) -> Figure:
     return figure
 
 
+def surfaces(found: Tree) -> Figure:
+    figure, all_axes = panels(len(found["surfaces"]), tall=2.0)
+    heights = np.array(list(found["surfaces"].values()))
+    grid = np.linspace(0, 1, heights.shape[1])
+    levels = np.linspace(heights.min(), heights.max() + 1e-6, 16)
+    for axes, order, own in zip(all_axes, found["surfaces"], heights, strict=True):
+        axes.contourf(grid, grid, own, levels, cmap="viridis")
+        title = f"Order {order}: R² {found['r_squared'][order]:.4f}"
+        axes.set(title=title, xlabel="First weight", ylabel="Share of the rest")
+    return figure
+
+
 def confusion(table: Tree) -> Figure:
     figure, (axes,) = panels(1, tall=1.9, left=1.0)
     cells = [[table["tp"], table["fp"]], [table["fn"], table["tn"]]]

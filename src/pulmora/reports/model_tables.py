@@ -13,6 +13,7 @@ from pulmora.reports.numbers import (
     number,
     p_value,
     percent,
+    point,
 )
 from pulmora.studies.performance import Tree
 
@@ -27,6 +28,10 @@ STAGES = {
     "optimism_corrected": "Corrected for optimism",
     "single_split": "The paper's single split",
 }
+INNER_FOLDS = (
+    "From the inner folds on which the choices were made, so the best here flatters. The "
+    "last four measures are at the cut-off of best F1."
+)
 
 
 def exact(value: float) -> str:
@@ -112,6 +117,9 @@ def equation(results: Tree) -> Table:
         )
         for name, knots in details["knots"].items()
     )
+    note += "".join(
+        f" {name} is against {level}." for name, level in results["reference_levels"].items()
+    )
     note += f" Left out as constant or collinear: {', '.join(details['collinear'])}." * bool(
         details["collinear"]
     )
@@ -143,26 +151,30 @@ def scores(caption: str, found: Tree) -> Table:
     )
 
 
-def learners(caption: str, found: Tree) -> Table:
+def learners(caption: str, found: Tree, note: str = INNER_FOLDS) -> Table:
     rows = [
         [
             name,
             interval(row["auc"]),
             interval(row["brier"], 3),
-            *(
-                interval(row[key]).split(" (")[0]
-                for key in ("f1", "ppv", "sensitivity", "accuracy")
-            ),
-            ", ".join(f"{key} {value:g}" for key, value in row["settings"].items()) or NONE,
+            *(point(row[key]) for key in ("f1", "ppv", "sensitivity", "accuracy")),
+            ", ".join(f"{key} {value:g}" for key, value in row.get("settings", {}).items()) or NONE,
         ]
         for name, row in found.items()
     ]
     header = ["", "AUC", "Brier score", "F1", "Precision", "Recall", "Accuracy", "Settings"]
-    note = (
-        "From the inner folds on which the choices were made, so the best here flatters. The "
-        "last four are at the cut-off of best F1."
-    )
-    return Table(caption, header, rows, note)
+    width = len(header) - all(row[-1] == NONE for row in rows)
+    return Table(caption, header[:width], [row[:width] for row in rows], note)
+
+
+def missing(candidates: Tree, selected: list[str]) -> Table:
+    def used(name: str) -> str:
+        if name in candidates["too_often_missing"]:
+            return "no: too often missing"
+        return "yes" if name.partition("=")[0] in selected else "no: not selected"
+
+    rows = [[n, f"{share:.1%}", used(n)] for n, share in candidates["missing"].items() if share]
+    return Table("The candidates that have missing values.", ["", "Missing", "In the model"], rows)
 
 
 def rivals(results: Tree) -> Table:
@@ -198,7 +210,7 @@ def sites(found: Tree) -> Table:
     return Table("Whether the sites differ.", ["", "Test", "p"], rows)
 
 
-def sample_size(found: Tree, patients: int) -> Table:
+def sample_size(found: Tree, patients: int | None) -> Table:
     labels = [
         "Shrinkage of 10% at most (Riley)",
         "Optimism in R² of 0.05 at most (Riley)",
@@ -206,12 +218,12 @@ def sample_size(found: Tree, patients: int) -> Table:
         "Ten events for each parameter (Peduzzi)",
     ]
     rows = [
-        [label, f"{n:,}", "yes" if patients >= n else "no"]
-        for label, n in zip(labels, found["needed"].values(), strict=True)
+        [label, f"{n:,}", "yes" if found["met"][key] else "no"]
+        for label, (key, n) in zip(labels, found["needed"].items(), strict=True)
     ]
     note = (
-        f"For {found['parameters']} candidate parameters and an AUC of "
-        f"{number(found['assumed_auc'])}."
+        f"The model was fitted on {count(patients)} patients. For {found['parameters']} candidate "
+        f"parameters and an AUC of {number(found['assumed_auc'])}."
     )
     return Table(
         "Whether the sample was large enough.", ["Criterion", "Patients needed", "Met"], rows, note

@@ -29,6 +29,10 @@ def interval(estimate: Estimate, digits: int = 2, scale: float = 1, unit: str = 
     )
 
 
+def point(estimate: Estimate, digits: int = 2) -> str:
+    return interval(estimate, digits).partition(" (")[0]
+
+
 def percent(estimate: Estimate) -> str:
     return interval(estimate, 1, 100, "%")
 

@@ -1,7 +1,6 @@
 """A report's sentences, made from what was really run and found."""
 
-from pulmora.reports.document import Table
-from pulmora.reports.numbers import HIDDEN, count, interval, number, p_value, percent
+from pulmora.reports.numbers import HIDDEN, count, interval, number, p_value, percent, point
 from pulmora.studies.performance import Tree
 from pulmora.studies.study_file import Design, ValidationDesign
 
@@ -21,6 +20,16 @@ def cohort_sentences(cohort: Tree) -> list[str]:
     ] * simulated + [
         f"Of {count(cohort['n'])} {'simulated ' * simulated}patients, {count(cohort['events'])} "
         f"had the outcome '{cohort['outcome']}': {percent(cohort['rate'])}."
+        + "".join(f" {each}" for each in exclusions(cohort))
+    ]
+
+
+def exclusions(cohort: Tree) -> list[str]:
+    reasons = {"outcome_unknown": "an unknown outcome", "later_visits": "being a later visit"}
+    return [
+        f"Rows left out for {reason}: {count(cohort['flow'][key])}."
+        for key, reason in reasons.items()
+        if cohort["flow"][key] != 0
     ]
 
 
@@ -34,9 +43,24 @@ def summary(results: Tree) -> list[str]:
     lines += results["cohort"]["cautions"]
     lines += [finding(each) for each in rated[:MOST_IN_SUMMARY]]
     lines += _head_to_head(results, rated)
+    if rest := rated[MOST_IN_SUMMARY:]:
+        lines.append(f"The tables also have {', '.join(each['title'] for each in rest)}.")
+    lines += _updates(results)
     if failed := [p for p in predictors if p["auc"].value is None]:
         lines.append(" ".join(f"{p['title']} {_why(p, results['cohort'])}." for p in failed))
     return lines
+
+
+def _updates(results: Tree) -> list[str]:
+    said = [
+        (
+            f"{results['predictors'][name]['title']} ({each['file']}, with a corrected Brier "
+            f"score of {point(each['corrected']['brier'], 3)})"
+        )
+        for name, each in results.get("updating", {}).items()
+        if "file" in each
+    ]
+    return [f"Recalibrated on these patients: {', '.join(said)}."] * bool(said)
 
 
 def _why(found: Tree, cohort: Tree) -> str:
@@ -56,8 +80,8 @@ def _precision(rated: list[Tree]) -> list[str]:
     ]
     if min(min(p["events"], p["n"] - p["events"]) for p in rated) < FEW_EVENTS:
         sentences.append(
-            "That is under the 100 events and 100 non-events usually asked of a validation, so "
-            "read the intervals, not the estimates."
+            "Some analyses have under the 100 events and 100 non-events usually asked of a "
+            "validation, so read the intervals, not the estimates."
         )
     return sentences
 
@@ -76,6 +100,11 @@ def finding(found: Tree) -> str:
     elif area.low is not None and area.low <= 0.5:
         text += ", which chance alone could give"
     text += "."
+    if found["lacking"] and (found["incomplete"] or 0) > (found["n"] or 0) / 10:
+        text += (
+            f" Another {found['incomplete']:,} were left out, mostly for want of "
+            f"{' or '.join(found['lacking'])}."
+        )
     if ratio.low is not None:
         verdict = (
             "too low"
@@ -84,8 +113,8 @@ def finding(found: Tree) -> str:
             if ratio.high < 1
             else "not shown to be off on average"
         )
-        text += f" Its risks were {verdict}: events were {interval(ratio)} times those expected"
-        text += f" (of {found['predicts']})." if "predicts" in found else "."
+        text += f" It was made for {found['predicts']}; here its" if "predicts" in found else " Its"
+        text += f" risks were {verdict}: events were {interval(ratio)} times those expected."
     slope = found["calibration_slope"]
     if slope.low is not None and not slope.low <= 1 <= slope.high:
         text += (
@@ -116,17 +145,20 @@ def _head_to_head(results: Tree, rated: list[Tree]) -> list[str]:
         for r in results["comparisons"]
         if r["test"].p is not None and {r["a"], r["b"]} <= rank.keys()
     ]
-    others = f" The tables have all {len(rated)}." * (len(rated) > MOST_IN_SUMMARY)
     if not tested:
-        return [others.strip()] * bool(others)
+        return []
     row = min(tested, key=lambda r: sorted((rank[r["a"]], rank[r["b"]]), reverse=True))
+    return [f"Of the best two: {difference(results, row)}"]
+
+
+def difference(results: Tree, row: Tree) -> str:
     a, b = (results["predictors"][row[key]]["title"] for key in "ab")
     verdict = "" if row["test"].p < 0.05 else ", so neither is shown to be better"
     p = p_value(row["test"])
-    return [
-        f"On the {count(row['n'])} patients common to both, the AUC of {a} less that of {b} was "
-        f"{interval(row['auc_difference'])}, p {'' if p[0] == '<' else '= '}{p}{verdict}.{others}"
-    ]
+    return (
+        f"on the {count(row['n'])} patients common to both, the AUC of {a} less that of {b} was "
+        f"{interval(row['auc_difference'])}, p {'' if p[0] == '<' else '= '}{p}{verdict}."
+    )
 
 
 def performance_methods(results: Tree, design: Design) -> list[str]:
@@ -188,7 +220,8 @@ def methods(results: Tree, design: ValidationDesign) -> str:
     sentences = [
         f"We evaluated {', '.join(named)} against the outcome '{cohort['outcome']}' in "
         f"{count(cohort['n'])} {'simulated ' * cohort['simulated']}patients whose outcome was "
-        "known. Impossible and contradictory values counted as missing."
+        "known. Impossible and contradictory values counted as missing.",
+        *exclusions(cohort),
     ]
     if design.assume_absent:
         sentences.append("Yes/no findings that were not recorded were counted as absent.")
@@ -219,56 +252,3 @@ def methods(results: Tree, design: ValidationDesign) -> str:
             "resamples."
         )
     return " ".join([*sentences, rest[-1]])
-
-
-def tripod(results: Tree, developed: bool = False) -> Table:
-    here, yours = "Covered here", "For the authors"
-    topics = [
-        ("Title, abstract, background and objectives", "", "All"),
-        ("Data source, setting, dates and eligibility", "Filters applied", "The rest"),
-        (
-            "Data preparation",
-            "How columns were read; values that counted as missing",
-            "Any cleaning before the export",
-        ),
-        ("Outcome", "Its column and frequency", "Its definition, horizon, and blinding"),
-        (
-            "Predictors",
-            "Those chosen, and how" if developed else "Each rule's source",
-            "When and how they were measured",
-        ),
-        ("Sample size", "Riley's criteria; the precision achieved", "How the size was arrived at"),
-        ("Missing data", "Amounts and handling", "Why values were missing"),
-        ("Analytical methods, and the model's output", "Methods", ""),
-        (
-            "Class imbalance",
-            "No resampling was used to correct it",
-            "Whether the cohort was sampled by outcome",
-        ),
-        (
-            "Fairness and heterogeneity",
-            f"Performance by {', '.join(results['subgroups'])}" if results["subgroups"] else "",
-            "Which groups matter, and why"
-            if results["subgroups"]
-            else "All; --by and --site give the figures",
-        ),
-        ("Participants", "Flow and characteristics", "Comparison with the development data"),
-        (
-            "Model specification",
-            "The model in full" if developed else "By reference to the source",
-            "",
-        ),
-        ("Performance", "Discrimination, calibration and net benefit, with intervals", ""),
-        ("Model updating", "Updating" if "updating" in results else "None was done", ""),
-        ("Ethics, funding, conflicts, protocol and registration", "", "All"),
-        ("Data and code sharing", "study.toml repeats the analysis", "Access to the data"),
-        ("Patient and public involvement", "", "All"),
-        ("Interpretation, limitations and use in care", "", "All"),
-    ]
-    rows = [[cell or "–" for cell in row] for row in topics]
-    return Table(
-        "TRIPOD+AI topics.",
-        ["Topic", here, yours],
-        rows,
-        "A guide by topic; journals ask for the checklist itself.",
-    )

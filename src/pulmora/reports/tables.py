@@ -1,5 +1,6 @@
 """The tables of how predictors perform."""
 
+import math
 from collections.abc import Iterator
 
 from pulmora.reports.document import Table
@@ -144,6 +145,11 @@ def lowest_bands(predictors: dict[str, Tree]) -> Iterator[Table]:
         if p["bands"]
         for cut in list(p["cutoffs"].values())[:1]
     ]
+    # A rule-out model stands with the strategies that it is judged against.
+    strategies = {title for title, band, _ in lowest if band == "ruled_out"}
+    strategies |= {
+        p["title"] for p in predictors.values() if strategies and "not_low" in p["bands"]
+    }
     for rules_out in (True, False):
         rows = [
             [
@@ -153,7 +159,7 @@ def lowest_bands(predictors: dict[str, Tree]) -> Iterator[Table]:
                 percent(cut["failure_rate"]),
             ]
             for title, band, cut in lowest
-            if (band == "ruled_out") == rules_out
+            if (title in strategies) == rules_out
         ]
         note = "Judge safety by the upper limit of the event rate."
         if rows and rules_out:
@@ -265,10 +271,11 @@ def updating(title: str, found: Tree) -> Table:
         [label, *(interval(found[k][key], 3) for k in ("apparent", "corrected"))]
         for key, label in names.items()
     ]
+    digits = max(3, 3 - math.ceil(math.log10(abs(found["slope"].value or 1))))
     old = "its score" if found["of"] == "score" else "the logit of its risk"
     caption = (
         f"{title}, updated: logit = a + b × {old}, with a = {interval(found['intercept'], 3)} and "
-        f"b = {interval(found['slope'], 3)}."
+        f"b = {interval(found['slope'], digits)}."
     )
     note = (
         f"Saved as {found.get('file')}. {found['failed_resamples']} of 200 resamples failed. "

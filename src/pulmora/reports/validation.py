@@ -6,8 +6,9 @@ from functools import partial
 from matplotlib.figure import Figure as Canvas
 
 from pulmora.reports import cohort_tables, figures, prose, tables
-from pulmora.reports.document import Block, Bullets, Document, Figure, Heading, Paragraph
+from pulmora.reports.document import Block, Bullets, Document, Figure, Heading, Paragraph, Table
 from pulmora.reports.numbers import HIDDEN, count
+from pulmora.reports.tripod import tripod
 from pulmora.studies.performance import Tree
 from pulmora.studies.study_file import ValidationDesign
 
@@ -22,7 +23,7 @@ def validation_report(results: Tree, design: ValidationDesign) -> Document:
         *performance(results), *details(results), *groups(results), *patients(results),
         Heading("Sample size"), tables.sample_size(results["predictors"]), *_updating(results),
         Heading("Methods"), Paragraph(prose.methods(results, design)), *reading_notes(results),
-        prose.tripod(results),
+        tripod(results),
     ]  # fmt: skip
     title = f"Validation of {what}" + " in simulated patients" * cohort["simulated"]
     return Document(
@@ -108,24 +109,34 @@ def details(results: Tree) -> Iterator[Block]:
     rated = {name: p for name, p in predictors.items() if "roc" in p["curves"]}
     if not rated:
         return
-    yield Heading("Comparisons")
-    yield tables.comparisons(results["comparisons"], titles)
+    if (compared := tables.comparisons(results["comparisons"], titles)).rows:
+        yield Heading("Comparisons")
+        yield compared
+    yield Heading("Precision and recall")
     yield Figure(
         "precision-recall",
         "Precision-recall curves. Chance is the event rate.",
         partial(figures.precision_recall, rated),
     )
-    yield from (
-        tables.net_benefit(results["decision_curves"], titles) if results["decision_curves"] else ()
+    if results["decision_curves"]:
+        yield Heading("Net benefit")
+        yield from tables.net_benefit(results["decision_curves"], titles)
+    sections = {found["title"]: list(_cutoffs_and_bands(found)) for found in rated.values()}
+    yield from [Heading("Cut-offs, bands and items")] * any(sections.values())
+    for title, blocks in sections.items():
+        if blocks:
+            yield Heading(title, 2)
+            yield from blocks
+
+
+def _cutoffs_and_bands(found: Tree) -> Iterator[Table]:
+    yield from [tables.cutoffs(found)] if found["cutoffs"] else ()
+    others = (
+        tables.rates(found["title"], "band", found["bands"]),
+        tables.rates(found["title"], "score", found["levels"]),
+        tables.items(found),
     )
-    yield Heading("Cut-offs, bands and items")
-    for found in rated.values():
-        yield Heading(found["title"], 2)
-        if found["cutoffs"]:
-            yield tables.cutoffs(found)
-        yield tables.rates(found["title"], "band", found["bands"])
-        yield tables.rates(found["title"], "score", found["levels"])
-        yield tables.items(found)
+    yield from (table for table in others if table.rows)
 
 
 def groups(results: Tree) -> Iterator[Block]:

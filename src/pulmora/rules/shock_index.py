@@ -16,5 +16,5 @@ SHOCK_INDEX = Score(
     source=Source("In general clinical use", unconfirmed="the cut-off of 1.0"),
     items=[Item(formula("heart rate ÷ systolic pressure", truediv, heart_rate, systolic_bp))],
     bands=[Band("normal", below=1.0), Band("raised")],
-    remarks=[Remark("Never a reason to call a patient low risk.")],
+    remarks=[Remark("A normal shock index is never a reason to call a patient low risk.")],
 )

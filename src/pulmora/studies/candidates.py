@@ -8,6 +8,7 @@ import polars as pl
 
 from pulmora import stats
 from pulmora.engine.evaluation import evaluate
+from pulmora.engine.ranges import is_open
 from pulmora.engine.unknowns import coverage
 from pulmora.errors import InputError
 from pulmora.intake.cells import as_strings, value_key
@@ -34,6 +35,7 @@ class Candidates:
     categories: list[str] = field(default_factory=list)
     order: list[str] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)  # with the reason for each
+    bounded: list[str] = field(default_factory=list)  # with values such as "<5"
     cautions: list[str] = field(default_factory=list)
 
 
@@ -152,6 +154,8 @@ def build_matrix(found: Candidates, sample: Sample, *, assume_absent: bool) -> M
         else:
             values = numbers_of(variable, evaluation.of(variable), sample.n)
             own, predictor = _as_is(variable, values)
+            if np.any(is_open(evaluation.of(variable)) & ~np.isnan(values)):
+                found.bounded.append(name)
         if any(np.fmin.reduce(each) < np.fmax.reduce(each) for each in own.values()):
             columns |= own
             predictors[name] = predictor
@@ -192,16 +196,17 @@ def _one_hot(name: str, labels: pl.Series) -> tuple[dict[Feature, Floats], Predi
     return columns, Predictor(name=name, kind="category", levels=list(levels))
 
 
-def near_outcomes(matrix: Matrix, outcome: Flags) -> list[str]:
+def near_outcomes(matrix: Matrix, outcome: Flags) -> dict[str, str]:
     """Cautions about predictors that may be known only once the outcome is."""
-    cautions = []
+    cautions = {}
     for feature, values in zip(matrix.features, matrix.values.T, strict=True):
         known = ~np.isnan(values)
         found = stats.auc(outcome[known], values[known]).value, stats.auc(outcome, known).value
         area, by_absence = (0.5 if each is None else each for each in found)
         sides = [outcome[values == side] for side in (0, 1) if feature.is_binary]
         rarer = min(outcome.mean(), 1 - outcome.mean())
-        if max(area, 1 - area) >= NEARLY_THE_OUTCOME:
+        # A D-dimer does that well in suspected PE, and honestly.
+        if max(area, 1 - area) >= (0.97 if feature.predictor == "d_dimer" else NEARLY_THE_OUTCOME):
             sign = f"alone it has an AUC of {max(area, 1 - area):.2f}"
         elif max(by_absence, 1 - by_absence) >= NEARLY_THE_OUTCOME:
             sign = "whether it is recorded all but gives the outcome"
@@ -209,7 +214,7 @@ def near_outcomes(matrix: Matrix, outcome: Flags) -> list[str]:
             sign = "at one of its values every patient had the same outcome"
         else:
             continue
-        cautions.append(
+        cautions[feature.predictor] = (
             f"'{feature.label}' may nearly be the outcome: {sign}. Leave it out unless it is known "
             "beforehand."
         )

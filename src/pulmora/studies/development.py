@@ -11,6 +11,7 @@ from pulmora import stats
 from pulmora.engine.evaluation import evaluate
 from pulmora.errors import InputError
 from pulmora.intake.cohort import Cohort, variables_for
+from pulmora.recipes.contest import learner_measures
 from pulmora.recipes.training import Details, Fitted, Recipe, Training
 from pulmora.rules.model_file import ModelFile
 from pulmora.stats.estimate import Estimate
@@ -80,7 +81,13 @@ def run_development(
         *(variables_for(rules) if design.rules else ()),
     }
     groups = [*design.groupings, *found.categories, *extra]
-    sample = read_sample(cohort, needed, groups=groups, dated=[*filter(None, [design.date])])
+    sample = read_sample(
+        cohort,
+        needed,
+        groups=groups,
+        dated=[*filter(None, [design.date])],
+        first_visits=design.first_visits,
+    )
     for variable in found.variables:
         if variable.name in cohort.plan.questions:
             found.order.remove(variable.name)
@@ -104,9 +111,10 @@ def run_development(
         assert each.rule is not None
         results["predictors"][each.name] |= about_rule(each.rule)
     selected = list(dict.fromkeys(matrix.features[j].predictor for j in fitted.scorer.columns))
-    results["cohort"]["cautions"] = (
-        near_outcomes(matrix, sample.outcome) + found.cautions + results["cohort"]["cautions"]
-    )
+    suspects = near_outcomes(matrix, sample.outcome)
+    results["cohort"]["cautions"][:0] = [*suspects.values(), *found.cautions]
+    fitted_on = details.get("fitted_on") or _fitted_on(fitted, matrix, sample)
+    shares = data.missing_shares()
     results |= _beside_validation(work, watched) | {
         "recipe": {
             "name": recipe.name,
@@ -117,21 +125,22 @@ def run_development(
         "candidates": {
             "used": list(matrix.predictors),
             "left_out": found.left_out,
-            "missing": dict(
-                zip(
-                    data.labels(range(len(data.features))),
-                    data.missing_shares().tolist(),
-                    strict=True,
-                )
+            "missing": dict(zip(data.labels(range(len(shares))), shares.tolist(), strict=True)),
+            "too_often_missing": data.labels(
+                np.flatnonzero(shares > vars(recipe)["max_missing"] + 1e-12)
             ),
+            "bounded": [name for name in found.bounded if name in selected],
+            "nearly_the_outcome": [name for name in suspects if name in selected],
         },
+        "fitted_on": fitted_on | {"unfitted": sample.n - fitted_on["n"]},
+        "reference_levels": _reference_levels(matrix, selected),
         "selected": selected if fitted.link[1] else [],
         "coefficients": coefficients(fitted, details, matrix, sample, design.prevalence),
         "resamples": {"run": len(jobs) - 1, "failed": dict(failures)},
         "details": details
         | by_score(fitted, matrix, sample, design)
         | site_tests(sample, groupings, design),
-        "sample_size": _sample_size(sample, matrix, results["predictors"][MODEL]["auc"]),
+        "sample_size": _sample_size(fitted_on, matrix, results["predictors"][MODEL]["auc"]),
     }
     results["validated"] = results["predictors"][MODEL]
     model = model_file(fitted, matrix, sample, results, design)
@@ -214,13 +223,11 @@ def _validate(work: Development, published: list[Prediction]) -> Tree:
             name, name, name.capitalize(), work.bands if rival is work.recipe else ()
         )
     shown = design.model_copy(update={"thresholds": design.thresholds or work.recipe.thresholds})
-    trees = []
+    trees, settings = [], Settings(seed=design.seed, stated=design.cutoff or {})
     for repeat in zip(*columns.values(), strict=False):
         tested = repeat[0].complete  # the published rules are judged on the same patients
         others = [replace(p, complete=p.complete & tested, extremes=None) for p in published]
-        trees.append(
-            analyse([*repeat, *others], sample, work.groupings, shown, Settings(seed=design.seed))
-        )
+        trees.append(analyse([*repeat, *others], sample, work.groupings, shown, settings))
     results: Tree = pool(trees, validated.averaged, validated.median_test)
     for name in columns:
         found = results["predictors"][name]
@@ -269,6 +276,12 @@ def _beside_validation(work: Development, watched: np.ndarray) -> Tree:
     if work.done["split"]:
         (single,) = work.held_out("split", MODEL, "New model", work.bands)
         tree = performance(single, outcome, Settings())
+        others = work.done["split"][0][1].others
+        held_out = outcome[work.done["split"][0][1].rows]
+        results["learners_in_split"] = {
+            name: learner_measures(held_out, risk, is_positive)
+            for name, (risk, is_positive) in others.items()
+        }
         results["single_split"] = {
             key: each for key, each in tree.items() if key not in ("curves", "distribution")
         }
@@ -279,16 +292,29 @@ def _beside_validation(work: Development, watched: np.ndarray) -> Tree:
     }
 
 
-def _sample_size(sample: Sample, matrix: Matrix, auc: Estimate) -> Tree:
-    """At the validated AUC, and counting every candidate, chosen or not."""
-    parameters, prevalence = len(matrix.features), float(sample.outcome.mean())
-    assumed = float(np.clip(auc.value or 0.5, 0.55, 0.95))
-    needed = stats.development_size(prevalence, parameters, auc=assumed)
-    riley = max(n for name, n in needed.items() if name != "peduzzi")
+def _fitted_on(fitted: Fitted, matrix: Matrix, sample: Sample) -> Tree:
+    """Everyone, if gaps were filled in; otherwise those who have its predictors."""
+    gaps = np.isnan(matrix.values[:, [] if fitted.fill else fitted.scorer.columns]).any(axis=1)
+    return {"n": int(np.sum(~gaps)), "events": int(sample.outcome[~gaps].sum())}
+
+
+def _reference_levels(matrix: Matrix, selected: list[str]) -> dict[str, str]:
+    coded = {(feature.predictor, feature.level) for feature in matrix.features}
+    levels = ((name, level) for name in selected for level in matrix.predictors[name].levels)
+    return {name: level for name, level in levels if (name, level) not in coded}
+
+
+def _sample_size(fitted_on: Tree, matrix: Matrix, auc: Estimate) -> Tree:
+    """Counting every candidate, chosen or not. A high AUC, which may be a leak, excuses nothing."""
+    parameters, n = len(matrix.features), fitted_on["n"]
+    assumed = float(np.clip(auc.value or 0.5, 0.55, 0.85))
+    needed = stats.development_size(fitted_on["events"] / n, parameters, auc=assumed)
+    riley = max(size for name, size in needed.items() if name != "peduzzi")
     return {
         "parameters": parameters,
         "assumed_auc": assumed,
         "needed": needed,
+        "met": {name: n >= size for name, size in needed.items()},
         "riley": riley,
-        "enough": sample.n >= riley,
+        "enough": n >= riley,
     }

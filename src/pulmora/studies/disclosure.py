@@ -8,7 +8,7 @@ from pulmora.stats.estimate import Estimate, undefined
 CELLS = ("tp", "fp", "fn", "tn")
 LONE_COUNTS = (
     "missing", "incomplete", "not_applicable", "undetermined", "ungrouped", "without_dates",
-    "filtered", "imputed", "outcome_unknown",
+    "filtered", "later_visits", "unfitted", "imputed", "outcome_unknown",
 )  # fmt: skip
 # Tables whose rows add up to a known total, so that one hidden row could be worked out.
 ADDING_UP = ("bands", "levels", "groups", "bins", "risk_groups", "cells")

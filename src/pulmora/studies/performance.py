@@ -30,6 +30,7 @@ class Settings:
     interval: Literal["delong", "bootstrap"] = "delong"
     sensitivity: float | None = None
     seed: int = 1
+    stated: dict[str, list[float]] = field(default_factory=dict)  # cut-offs, by predictor
     # Chosen in the first imputed set and held in the others, so that all describe one cut-off.
     chosen: dict[tuple[str, str], float] = field(default_factory=dict)
 
@@ -49,6 +50,7 @@ def performance(prediction: Prediction, everyone: Flags, settings: Settings) -> 
         **rate(outcome),
         "not_applicable": len(everyone) - applicable,
         "incomplete": applicable - len(outcome),
+        "lacking": prediction.lacking,
         "auc": stats.auc(counts, method=settings.interval, seed=settings.seed),
         "average_precision": stats.precision_recall_area(counts),
         "precision_recall_area": stats.precision_recall_area(counts, interpolate=True),
@@ -117,6 +119,12 @@ def _cutoffs(
     for position in range(1, len(names)):
         table = stats.confusion(everyone[chosen], prediction.band[chosen], cutoff=position)
         label = names[position] + " or worse" * (position < len(names) - 1)
+        found[label] = {"chosen_on_these_data": False, **table.measures()}
+    of_risk = prediction.risk is not None and (prediction.rule is None or prediction.rule.link)
+    values = prediction.risk if of_risk and prediction.risk is not None else prediction.score
+    for cut in settings.stated.get(prediction.name, ()):
+        table = stats.confusion(everyone[chosen], values[chosen], cutoff=cut)
+        label = "risk " * bool(of_risk) + f"≥ {figure(cut)}"
         found[label] = {"chosen_on_these_data": False, **table.measures()}
     if (
         prediction.cutoffs_are_fixed

@@ -1,5 +1,6 @@
 """Rules, models, markers and risk columns, in the one shape that validation takes."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,6 +12,7 @@ from pulmora.engine.evaluation import Evaluation
 from pulmora.engine.explanation import item_text
 from pulmora.engine.ranges import is_open
 from pulmora.engine.rule import Rule, Score
+from pulmora.engine.unknowns import open_terms, wanted
 from pulmora.stats.estimate import Flags, Floats
 from pulmora.variables.terms import Kind
 
@@ -33,6 +35,7 @@ class Prediction:
     extremes: tuple[Floats, Floats] | None = None
     may_be_lowest: Flags | None = None
     items: dict[str, Flags] = field(default_factory=dict)
+    lacking: list[str] = field(default_factory=list)  # the inputs that most often left it open
     # Its risks were fitted on these very patients.
     apparent: bool = False
     in_percent: bool = False  # as its column was written
@@ -82,5 +85,12 @@ def from_rule(rule: Rule, evaluation: Evaluation, n: int) -> Prediction:
     return Prediction(
         rule.id, rule.short_title, complete, score, risk if has_risk else None,
         "its source gives no single risk for every band", rule, rule.band_names, band, applies,
-        extremes, possible & 1 == 1, items,
+        extremes, possible & 1 == 1, items, _lacking(rule, evaluation, applies & ~complete),
     )  # fmt: skip
+
+
+def _lacking(rule: Rule, evaluation: Evaluation, incomplete: Flags) -> list[str]:
+    term = rule.total if isinstance(rule, Score) else rule.answer
+    found = wanted(evaluation, open_terms(evaluation, term, incomplete))
+    counts = Counter({variable.name: np.count_nonzero(rows) for variable, rows in found.items()})
+    return [name for name, n in counts.most_common(3) if n >= incomplete.sum() / 4]

@@ -59,6 +59,7 @@ def read_sample(
     *,
     groups: Sequence[str] = (),
     dated: Sequence[str] = (),
+    first_visits: bool = False,
 ) -> Sample:
     """The cohort is lenient: a question stops the study only if it is about something `needed`."""
     plan, problems, parts = cohort.plan, ProblemLog(), []
@@ -71,6 +72,10 @@ def read_sample(
         for role in STAY_DATES
         if plan.role("index_date") and plan.role("discharge_date")
     }
+    named, index = plan.role("id"), plan.role("index_date")
+    if first_visits and not named:
+        raise InputError("--first-visits needs each row's patient. Add --map id=COLUMN.")
+    dated = [*dated, *([index] if first_visits and index else [])]
     for batch in cohort.batches({*cohort.available, *needed}, assume_absent=False):
         _stop_at_questions(cohort, asked)
         if cohort.patients * len(cohort.columns) > MOST_CELLS:
@@ -83,7 +88,10 @@ def read_sample(
         for key in parts[0]
         if all(key in p for p in parts)
     }
-    known = ~np.isnan(joined["outcome"])
+    first = np.ones(cohort.patients, bool)
+    if first_visits:
+        first = _first_rows(joined["label", named], joined.get(("date", index)))
+    known = first & ~np.isnan(joined["outcome"])
     kept = {key: column[known] for key, column in joined.items()}
     readings = {
         v: Reading(Range(kept[v, "low"], kept[v, "high"]), kept[v, "given"])
@@ -91,21 +99,38 @@ def read_sample(
         if (v, "low") in kept
     }
     assert cohort.outcome is not None
-    filtered, named = cohort.filtered.total(), plan.role("id")
+    filtered = cohort.filtered.total()
     ids = pl.Series(kept["label", named].tolist(), dtype=pl.String) if named else None
     notes = cohort.notes + problems.lines()
     notes += [f"Not read: {question}" for question in dict.fromkeys(plan.questions.values())]
     return Sample(
-        cohort.table.name, cohort.outcome.label, cohort.is_simulated, kept["outcome"] == 1,
+        cohort.table.name,
+        cohort.outcome.label,
+        cohort.is_simulated,
+        kept["outcome"] == 1,
         cohort.site.limits | readings,
         {name: pl.Series(name, kept["label", name].tolist(), pl.String) for name in groups},
         {role: kept["days", role] for role in STAY_DATES if ("days", role) in kept},
         {name: kept["date", name] for name in dated},
         ids,
-        {"rows": cohort.patients + filtered, "filtered": filtered,
-         "outcome_unknown": int(np.sum(~known)), "patients": int(known.sum())},
+        {
+            "rows": cohort.patients + filtered,
+            "filtered": filtered,
+            "later_visits": int(np.sum(~first)),
+            "outcome_unknown": int(np.sum(first & ~known)),
+            "patients": int(known.sum()),
+        },
         notes,
-    )  # fmt: skip
+    )
+
+
+def _first_rows(ids: np.ndarray, days: Floats | None) -> Flags:
+    """Each patient's earliest row, by its date or else its place. One without an id is alone."""
+    order = np.arange(len(ids)) if days is None else np.argsort(days, kind="stable")
+    names = pl.Series(ids[order].tolist(), dtype=pl.String).str.strip_chars().replace("", None)
+    first = np.empty(len(ids), bool)
+    first[order] = (names.is_first_distinct() | names.is_null()).to_numpy()
+    return first
 
 
 def _stop_at_questions(cohort: Cohort, asked: set[str]) -> None:

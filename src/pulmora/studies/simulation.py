@@ -13,7 +13,7 @@ import polars as pl
 from pulmora.errors import InputError, suggestion
 from pulmora.files import FilePath
 from pulmora.intake.output import table_writer
-from pulmora.studies.baselines import FACTORS, PAPERS, Baseline
+from pulmora.studies.simulated_papers import FACTORS, PAPERS, Baseline
 
 DEFAULT_SEED = 1
 BATCH = 100_000
@@ -21,10 +21,17 @@ MOST_PATIENTS = 100_000_000
 
 
 def simulate(
-    paper: str = "pe-score", patients: int | None = None, *, seed: int = DEFAULT_SEED
+    paper: str = "pe-score",
+    patients: int | None = None,
+    *,
+    seed: int = DEFAULT_SEED,
+    whole_study: bool = False,
 ) -> pl.DataFrame:
-    """Simulated patients who resemble a paper's; by default, as many as it had."""
-    return pl.concat(_batches(paper, patients, seed))
+    """Simulated patients who resemble a paper's; by default, as many as it had.
+
+    `whole_study` adds its later cohorts, and what was known only afterwards.
+    """
+    return pl.concat(_batches(paper, patients, seed, whole_study))
 
 
 def simulate_file(
@@ -33,31 +40,38 @@ def simulate_file(
     patients: int | None = None,
     *,
     seed: int = DEFAULT_SEED,
+    whole_study: bool = False,
     progress: Callable[[float], object] = lambda share: None,
 ) -> int:
     """As `simulate`, but streamed to a file. Returns the number of patients."""
     written = 0
     with table_writer(Path(output)) as write:
-        for frame in _batches(paper, patients, seed):
+        for frame in _batches(paper, patients, seed, whole_study):
             write(frame, False)
             written += frame.height
             progress(written / (patients or written))
     return written
 
 
-def _batches(paper: str, patients: int | None, seed: int) -> Iterator[pl.DataFrame]:
+def _batches(paper: str, patients: int | None, seed: int, whole: bool) -> Iterator[pl.DataFrame]:
     name = paper.lower().replace("_", "-")
     if name not in PAPERS:
         raise InputError(
             f"There is no paper '{paper}'.{suggestion(name, PAPERS)} "
             f"Choose from {', '.join(PAPERS)}."
         )
-    baseline = PAPERS[name]
+    baseline = PAPERS[name].whole_study() if whole else PAPERS[name]
     size = baseline.patients if patients is None else patients
     if not 1 <= size <= MOST_PATIENTS or seed < 0:
         raise InputError(f"Ask for 1 to {MOST_PATIENTS:,} patients, with a seed of 0 or more.")
     for start in range(0, size, BATCH):
-        yield _draw(baseline, start, min(BATCH, size - start), np.random.default_rng([seed, start]))
+        rows = np.arange(start, min(start + BATCH, size))
+        frame = _draw(baseline, start, len(rows), np.random.default_rng([seed, start]))
+        if whole and baseline.cohorts:
+            ends = np.cumsum(list(baseline.cohorts.values())) * size
+            which = np.searchsorted(ends, rows * baseline.patients, "right")
+            frame.insert_column(2, pl.Series("cohort", list(baseline.cohorts)).gather(which))
+        yield frame
 
 
 def _draw(baseline: Baseline, start: int, size: int, random: np.random.Generator) -> pl.DataFrame:

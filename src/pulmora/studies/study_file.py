@@ -2,7 +2,7 @@
 
 import hashlib
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -18,7 +18,9 @@ class Design(Section):
     by: list[str] = Field(default_factory=list)
     site: str | None = None
     assume_absent: bool = False
+    first_visits: bool = False
     thresholds: tuple[float, float] | None = None
+    cutoff: dict[str, list[float]] | None = None
     hide_below: int = Field(default=0, ge=0)
     name: str | None = Field(default=None, pattern=r"^[a-z][a-z0-9_]{0,39}$")
     seed: int = Field(default=1, ge=0, lt=2**32)
@@ -89,17 +91,42 @@ class DevelopmentDesign(Design):
         return self
 
 
-class StudyFile(Document):
-    """Its paths run from its own folder."""
-
-    pulmora: str
-    cohort: str | None = None
-    cohort_sha256: str | None = None
-    profile: str | None = None
-    models: list[str] = Field(default_factory=list)
+class Analysis(Section):
     reading: Mapping = Field(default_factory=Mapping)
     validation: ValidationDesign | None = None
     development: DevelopmentDesign | None = None
+
+
+class Step(Analysis):
+    """One of a study's several analyses. What its `reading` sets replaces the study's own."""
+
+    about: str = ""
+    uses: list[str] = Field(default_factory=list)  # earlier steps, for their models
+
+
+class StudyFile(Analysis, Document):
+    """Its paths run from its own folder."""
+
+    pulmora: str | None = None
+    title: str | None = None
+    cohort: str | None = None
+    cohort_sha256: str | None = None
+    simulated: str | None = None  # a paper, whose simulated patients are the cohort
+    profile: str | None = None
+    models: list[str] = Field(default_factory=list)
+    steps: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], Step] | None = None
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        steps = self.steps or {}
+        analyses: list[Analysis] = [self, *steps.values()]
+        for each in analyses:
+            if sum(map(bool, (each.validation, each.development, each is self and steps))) != 1:
+                raise ValueError("give exactly one of validation, development and steps")
+        for position, (name, step) in enumerate(steps.items()):
+            if unknown := set(step.uses) - set(list(steps)[:position]):
+                raise ValueError(f"'{name}' uses '{min(unknown)}', which is not an earlier step")
+        return self
 
     def text(self) -> str:
         content = self.model_dump(exclude_none=True)

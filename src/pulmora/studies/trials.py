@@ -1,7 +1,7 @@
 """Running a whole recipe inside each resample, and what comes back from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +41,8 @@ class Trial:
     # In a bootstrap: the AUC, Brier score and slope in its sample, less those in the whole.
     optimism: Floats | None = None
     threshold: float | None = None  # the risk at its first cut-off
+    # In the paper's split: each learner's risks, and whom it calls positive.
+    others: dict[str, tuple[Floats, Indices]] = field(default_factory=dict)
 
 
 @dataclass
@@ -57,7 +59,7 @@ class Trials:
 
     def _final(self, job: Job, random: np.random.Generator) -> Final:
         fitted = job.recipe.develop(self.data, random)
-        return Final(replace(fitted, details=no_details), fitted.details())
+        return Final(replace(fitted, details=no_details, entrants=dict), fitted.details())
 
     def _bootstrap(self, job: Job, random: np.random.Generator) -> Trial:
         data, nobody = self.data, np.arange(0)
@@ -83,15 +85,12 @@ class Trials:
         value, risk = fitted.predict(data.values[rows])
         had_all = data.has_all(fitted.scorer.columns)[rows]
         watched = replace(fitted, fill=None).predict(data.values[self.watched])[1]
-        return Trial(
-            rows,
-            risk,
-            fitted.band(value),
-            had_all,
-            _selected(fitted, data),
-            watched,
-            threshold=fitted.threshold,
-        )
+        trial = Trial(rows, risk, fitted.band(value), had_all, _selected(fitted, data), watched)
+        trial.threshold = fitted.threshold
+        for name, other in fitted.entrants().items() if job.purpose == "split" else ():
+            value, risk = other.predict(data.values[rows])
+            trial.others[name] = risk, other.band(value)
+        return trial
 
 
 def _selected(fitted: Fitted, data: Training) -> set[str]:

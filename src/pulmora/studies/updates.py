@@ -1,17 +1,21 @@
 """Updating a predictor for a site, and the model file that results."""
 
+import re
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 
-from pulmora import stats
+from pulmora import __version__, stats
 from pulmora.engine.rule import Score
 from pulmora.intake.site import Site
 from pulmora.rules.model_file import Linear, LinearTerm, Link, ModelFile, Predictor, Published
 from pulmora.stats.calibration import logits
 from pulmora.stats.estimate import Flags
+from pulmora.studies.disclosure import hide_small
 from pulmora.studies.performance import Tree
 from pulmora.studies.predictors import Prediction
+from pulmora.studies.study_file import ValidationDesign
 from pulmora.studies.trees import plain_tree
 
 
@@ -99,3 +103,39 @@ def outer_range(values: np.ndarray) -> tuple[float, float]:
     return float(f"{np.floor(round(low / step, 6)) * step:.12g}"), float(
         f"{np.ceil(round(high / step, 6)) * step:.12g}"
     )
+
+
+def saved_models(
+    predictions: Sequence[Prediction], results: Tree, site: Site, design: ValidationDesign
+) -> dict[str, ModelFile]:
+    updates = results.get("updating", {})
+    fitted = [
+        p
+        for p in predictions
+        if "intercept" in updates.get(p.name, {}) and updates[p.name]["intercept"].value is not None
+    ]
+    cohort, models = results["cohort"], {}
+    for number, prediction in enumerate(fitted, start=1):
+        found = updates[prediction.name]
+        stem = re.sub(r"^[^a-z]+|[^a-z0-9_]+", "", prediction.name.lower())[:24] or "column"
+        stem += f"_{number}" * (f"{stem}_{design.name or 'local'}"[:40] + ".json" in models)
+        name = (
+            (design.name or "model")
+            if len(fitted) == 1
+            else f"{stem}_{design.name or 'local'}"[:40]
+        )
+        found["file"] = "model.json" if len(fitted) == 1 else f"{name}.json"
+        shown = hide_small(found, design.hide_below)
+        found = found | {key: shown[key] for key in ("n", "events", "corrected")}
+        provenance = {
+            "pulmora": __version__,
+            "method": f"new {design.update}",
+            "patients": found["n"],
+            "events": found["events"],
+            "seed": design.seed,
+        }
+        models[found["file"]] = updated_model(
+            prediction, found, site, name=name, outcome=cohort["outcome"], provenance=provenance,
+            trained_on_simulated_patients=cohort["simulated"],
+        )  # fmt: skip
+    return models

@@ -1,6 +1,5 @@
 """Validating rules, models, markers and risk columns on one cohort."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -9,15 +8,15 @@ import numpy as np
 from pulmora import __version__, stats
 from pulmora.engine.evaluation import evaluate
 from pulmora.engine.ranges import Reading
-from pulmora.engine.rule import Rule
+from pulmora.engine.rule import Purpose, Rule
 from pulmora.errors import InputError
 from pulmora.intake.cohort import Cohort, variables_for
 from pulmora.intake.formats.table import counted
 from pulmora.intake.site import Site
+from pulmora.rules import VARIABLES
 from pulmora.rules.model_file import ModelFile
 from pulmora.studies.baseline import baseline
 from pulmora.studies.comparison import comparisons, decision_curves
-from pulmora.studies.disclosure import hide_small
 from pulmora.studies.imputed import imputed_readings, pool, too_sparse
 from pulmora.studies.performance import Settings, Tree, performance, rate
 from pulmora.studies.predictors import Prediction, from_column, from_rule
@@ -25,7 +24,7 @@ from pulmora.studies.sample import Sample, groups_of, read_sample
 from pulmora.studies.scoring import rules_for
 from pulmora.studies.study_file import Design, ValidationDesign
 from pulmora.studies.subgroups import stay, subgroups
-from pulmora.studies.updates import update, updated_model
+from pulmora.studies.updates import saved_models, update
 from pulmora.variables.kinds import Quantity, Variable, any_number
 from pulmora.variables.units import Unit
 
@@ -44,8 +43,15 @@ def run_validation(
         else rules_for(cohort, design.rules)
     )
     columns = _columns(cohort, design, rules)
-    sample = read_sample(cohort, {*variables_for(rules), *columns}, groups=design.groupings)
-    percents = [v for v in columns if v.units and cohort.columns[v][0].cells.unit != "probability"]
+    sample = read_sample(
+        cohort,
+        {*variables_for(rules), *columns},
+        groups=design.groupings,
+        first_visits=design.first_visits,
+    )
+    percents = [
+        v for v in columns if _is_risk(v) and cohort.columns[v][0].cells.unit != "probability"
+    ]
     for variable in columns:
         _check_risks(variable, sample, variable in percents)
     groupings = {name: groups_of(sample.labels[name]) for name in design.groupings}
@@ -55,7 +61,7 @@ def run_validation(
         numbers = replace(sample, readings=readings).numbers
         found = [from_rule(rule, evaluation, sample.n) for rule in rules]
         return found + [
-            from_column(v.name, numbers(v), is_risk=bool(v.units), in_percent=v in percents)
+            from_column(v.name, numbers(v), is_risk=_is_risk(v), in_percent=v in percents)
             for v in columns
         ]
 
@@ -69,21 +75,14 @@ def run_validation(
             design.seed,
         )
     )
-    settings = Settings(design.interval, design.sensitivity, design.seed)
+    settings = Settings(design.interval, design.sensitivity, design.seed, design.cutoff or {})
     trees: list[Tree] = []
     for readings in sets:
         predictions = predict(readings)
-        if (
-            design.rules is None and not trees
-        ):  # of the rules that nobody named, those that anyone completes
-            idle = {
-                p.name for p in predictions if p.rule and not p.complete.any()
-            } - cohort.site.models.keys()
-            idle = idle if len(idle) < len(predictions) else set()
-            rules, predictions = (
-                [r for r in rules if r.id not in idle],
-                [p for p in predictions if p.name not in idle],
-            )
+        if design.rules is None and not trees:
+            idle = _idle(predictions, cohort.site)
+            rules = [rule for rule in rules if rule.id not in idle]
+            predictions = [each for each in predictions if each.name not in idle]
         tree = analyse(predictions, sample, groupings, design, settings)
         if design.update:
             tree["updating"] = {
@@ -96,11 +95,26 @@ def run_validation(
     )
     if design.impute:
         _beside_imputation(results, predict(sample.readings), sample)
+    results["cohort"]["cautions"] += [
+        (
+            f"The marker '{read.name}' is taken as it stands, with the values that are "
+            f"unusable as {variable.name}. Empty those cells to leave them out."
+        )
+        for variable, reads in cohort.columns.items()
+        for read in reads
+        if read.name in design.marker and read.problems and variable not in columns
+    ]
     for rule in rules:
         results["predictors"][rule.id] |= about_rule(rule)
     for found in results["predictors"].values():
         found["sample_size"] = sample_size(found)
-    return results, _models(predictions, results, cohort.site, design)
+    return results, saved_models(predictions, results, cohort.site, design)
+
+
+def _idle(predictions: Sequence[Prediction], site: Site) -> set[str]:
+    """Of the rules that nobody named, those that no patient completes, unless that is all."""
+    idle = {p.name for p in predictions if p.rule and not p.complete.any()} - site.models.keys()
+    return idle if len(idle) < len(predictions) else set()
 
 
 def _beside_imputation(results: Tree, as_recorded: Sequence[Prediction], sample: Sample) -> None:
@@ -118,7 +132,7 @@ def _beside_imputation(results: Tree, as_recorded: Sequence[Prediction], sample:
 
 
 def _columns(cohort: Cohort, design: ValidationDesign, rules: Sequence[Rule]) -> list[Quantity]:
-    columns = [any_number(name) for name in design.marker]
+    columns = [_marker(cohort, name) for name in design.marker]
     columns += [
         replace(any_number(name), units=PROBABILITY)
         for name in (*design.risk, *design.risk_percent)
@@ -126,14 +140,25 @@ def _columns(cohort: Cohort, design: ValidationDesign, rules: Sequence[Rule]) ->
     names = [rule.id for rule in rules] + [column.name for column in columns]
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise InputError(f"'{twice}' is named twice, as a rule, marker or risk. Name it once.")
-    for variable in columns:
+    for variable in (each for each in columns if VARIABLES.get(each.name) is not each):
         cohort.read_too(variable.name, variable)
-        if variable.units:  # a risk's scale is declared, never inferred
+        if _is_risk(variable):  # a risk's scale is declared, never inferred
             cells = cohort.columns[variable][0].cells
             cells.unit = (
                 "%" if variable.name in design.risk_percent else cells.unit or "probability"
             )
     return columns
+
+
+def _marker(cohort: Cohort, name: str) -> Quantity:
+    """A column as it stands or, if none has that name, the variable with its unit and limits."""
+    variable = VARIABLES.get(name)
+    is_variable = name not in cohort.table.columns and variable in cohort.columns
+    return variable if is_variable and isinstance(variable, Quantity) else any_number(name)
+
+
+def _is_risk(variable: Quantity) -> bool:
+    return variable.units == PROBABILITY
 
 
 def _check_risks(variable: Quantity, sample: Sample, in_percent: bool) -> None:
@@ -143,7 +168,7 @@ def _check_risks(variable: Quantity, sample: Sample, in_percent: bool) -> None:
             f"No value in column '{variable.name}' is over 1%, though far more had the outcome. If "
             "they are probabilities from 0 to 1, name it with --risk."
         )
-    if variable.units and (outside := int(np.sum((values < 0) | (values > 1)))):
+    if _is_risk(variable) and (outside := int(np.sum((values < 0) | (values > 1)))):
         raise InputError(
             f"Column '{variable.name}' has {counted(outside, 'risk')} outside 0 to 1. If they are "
             f"percentages, name it with --risk-percent; if it is a score, with --marker."
@@ -157,7 +182,9 @@ def analyse(
     design: Design,
     settings: Settings,
 ) -> Tree:
-    outcome = sample.outcome
+    outcome, names = sample.outcome, [each.name for each in predictions]
+    for name in settings.stated.keys() - set(names):
+        raise InputError(f"--cutoff names '{name}'. Name one of {', '.join(names)}.")
     return {
         "predictors": {each.name: performance(each, outcome, settings) for each in predictions},
         "comparisons": comparisons(predictions, outcome),
@@ -176,8 +203,9 @@ def describe_cohort(sample: Sample, groupings: dict[str, Tree], command: str) ->
     }
     repeats = 0 if sample.ids is None else len(ids := sample.ids.drop_nulls()) - ids.n_unique()
     cautions = [
-        f"{counted(repeats, 'row')} repeat an earlier row's id. Intervals treat rows as "
-        "independent, so they may be too narrow."
+        f"{counted(repeats, 'row')} repeat an earlier row's id. Each row counts as a patient, "
+        "which can bias the event rate and narrows the intervals. --first-visits keeps one row "
+        "for each."
     ] * bool(repeats)
     return {
         "study": command,
@@ -201,7 +229,9 @@ def describe_cohort(sample: Sample, groupings: dict[str, Tree], command: str) ->
 def about_rule(rule: Rule) -> Tree:
     doi = f", doi:{rule.source.doi}" if rule.source.doi else ""
     return {
-        "predicts": str(rule.predicts),
+        "predicts": f"'{rule.predicts}'"
+        if rule.predicts.purpose is Purpose.LOCAL
+        else str(rule.predicts),
         "population": rule.population,
         "source": rule.source.citation + doi,
         "cautions": [
@@ -224,39 +254,3 @@ def sample_size(found: Tree) -> Tree:
         "needed": needed,
         "expected_half_width": stats.expected_precision(found["n"], prevalence, area),
     }
-
-
-def _models(
-    predictions: Sequence[Prediction], results: Tree, site: Site, design: ValidationDesign
-) -> dict[str, ModelFile]:
-    updates = results.get("updating", {})
-    fitted = [
-        p
-        for p in predictions
-        if "intercept" in updates.get(p.name, {}) and updates[p.name]["intercept"].value is not None
-    ]
-    cohort, models = results["cohort"], {}
-    for number, prediction in enumerate(fitted, start=1):
-        found = updates[prediction.name]
-        stem = re.sub(r"^[^a-z]+|[^a-z0-9_]+", "", prediction.name.lower())[:24] or "column"
-        stem += f"_{number}" * (f"{stem}_{design.name or 'local'}"[:40] + ".json" in models)
-        name = (
-            (design.name or "model")
-            if len(fitted) == 1
-            else f"{stem}_{design.name or 'local'}"[:40]
-        )
-        found["file"] = "model.json" if len(fitted) == 1 else f"{name}.json"
-        shown = hide_small(found, design.hide_below)
-        found = found | {key: shown[key] for key in ("n", "events", "corrected")}
-        provenance = {
-            "pulmora": __version__,
-            "method": f"new {design.update}",
-            "patients": found["n"],
-            "events": found["events"],
-            "seed": design.seed,
-        }
-        models[found["file"]] = updated_model(
-            prediction, found, site, name=name, outcome=cohort["outcome"], provenance=provenance,
-            trained_on_simulated_patients=cohort["simulated"],
-        )  # fmt: skip
-    return models

@@ -67,9 +67,14 @@ unilateral_leg_pain = YesNo("unilateral_leg_pain", "pain in one leg")
 unilateral_leg_swelling = YesNo("unilateral_leg_swelling", "swelling of one leg")
 deep_vein_tenderness = YesNo("deep_vein_tenderness", "tenderness along the deep veins")
 swollen_and_tender = unilateral_leg_swelling & deep_vein_tenderness  # as Wells defined the signs
+_hints_at_dvt = (
+    swollen_and_tender
+    | (unilateral_leg_swelling & unilateral_leg_pain)
+    | (pregnant & (unilateral_leg_swelling | unilateral_leg_pain | deep_vein_tenderness))
+)
 dvt_signs = YesNo(
     "dvt_signs", "clinical signs of DVT", aliases=("signs of dvt", "clinical signs of dvt"),
-    never_assumed_if=swollen_and_tender,
+    never_assumed_if=_hints_at_dvt,
 )  # fmt: skip
 hemoptysis = YesNo("hemoptysis", "haemoptysis", aliases=("haemoptysis",))
 syncope = YesNo("syncope", "syncope")
@@ -107,7 +112,11 @@ cardiac_index = Quantity(
 )
 
 # Judgement
-pe_most_likely = YesNo("pe_most_likely", "no other diagnosis is more likely than PE")
+pe_most_likely = YesNo(
+    "pe_most_likely",
+    "PE is the most likely diagnosis",
+    hint="yes also if another is just as likely",
+)
 low_clinical_suspicion = YesNo("low_clinical_suspicion", "low clinical suspicion (under 15%)")
 medical_social_reason = YesNo("medical_social_reason", "medical or social reason to stay over 24 h")
 needs_reperfusion = YesNo("needs_reperfusion", "needs thrombolysis or embolectomy")

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from pulmora import __version__
 from pulmora.bedside.assessment import assess
+from pulmora.documents import readable_json
 from pulmora.errors import InputError
 from pulmora.intake.site import Site
 from pulmora.web import schema
@@ -24,7 +25,11 @@ class Options(Body):
         None, description="By id. Without them, all the usual rules and an answer in words."
     )
     setting: Literal["suspected", "confirmed"] | None = Field(
-        None, description="The question asked. Without it, the findings show which is meant."
+        None,
+        description=(
+            "The question asked: suspected or confirmed. Without it, the findings show which "
+            "is meant."
+        ),
     )
     assume_absent: bool = Field(False, description="Count unknown yes/no findings as no.")
     explain: bool = Field(False, description="Add each item, the value read and its points.")
@@ -89,6 +94,11 @@ def routes(site: Site) -> APIRouter:
 
     @router.get("/docs")
     async def docs() -> Response:
-        return HTMLResponse(render("api.html", site=site, document=document, rules=rules))
+        example = assess(schema.EXAMPLE, rules="wells", setting="suspected").to_dict()
+        example["next"] = example["next"][:1]
+        page = render(
+            "api.html", site=site, document=document, rules=rules, example=readable_json(example)
+        )
+        return HTMLResponse(page)
 
     return router

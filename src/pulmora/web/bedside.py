@@ -11,7 +11,7 @@ from pulmora.engine.explanation import figure, value_text
 from pulmora.engine.results import Result
 from pulmora.engine.rule import PointScore, Rule
 from pulmora.intake.site import Site
-from pulmora.variables.kinds import Place, Quantity, Variable, YesNo
+from pulmora.variables.kinds import Quantity, Variable, YesNo
 from pulmora.variables.units import Unit
 from pulmora.variables.values import Problem, find_unit, parse
 from pulmora.web.api import Patient
@@ -68,10 +68,7 @@ def _field(variable: Variable, site: Site, asked: dict[str, set[Variable]]) -> d
         "choices": choices(variable),
         "units": units,
         "unit": usual if isinstance(usual, Unit) else None,
-        # A test that was not done is not normal, so no one tap denies its findings.
-        "is_deniable": isinstance(variable, YesNo)
-        and variable.is_finding
-        and variable.place is Place.BEDSIDE,
+        "is_deniable": questions.is_deniable(variable),
     }
 
 
@@ -99,7 +96,8 @@ def _view(found: Assessment, setting: str, shown: set[Variable]) -> dict[str, An
     return {
         "html": html,
         "headline": answer.headline,
-        "cautions": len(answer.cautions) + len(found.problems),
+        "urgency": "warning" if found.problems and not answer.is_unstable else answer.urgency,
+        "cautions": [*answer.cautions, *chart.problems(found)],
         "note": chart.chart_note(found, setting),
         "next": upcoming,
         "implied": implied,

@@ -31,6 +31,8 @@ PREFETCH = {
     "conditions": f"Condition?patient={PATIENT}&_count=500",
     "observations": f"Observation?patient={PATIENT}&_sort=-date&_count=500",
 }
+# Used only if it is sent, for the hint of an anticoagulant.
+MEDICATIONS = {"medications": f"MedicationRequest?patient={PATIENT}&status=active&_count=200"}
 ON_ORDER = "Whether the PE pathway supports a CT pulmonary angiogram, or what is still needed."
 SERVICES = {
     "pe-imaging-select": ("order-select", "PE imaging", ON_ORDER),
@@ -85,7 +87,13 @@ def routes(settings: Settings, launches: Launches) -> APIRouter:
     async def discovery(request: Request) -> Response:
         await admit(request)
         services = [
-            {"id": id, "hook": hook, "title": title, "description": about, "prefetch": PREFETCH}
+            {
+                "id": id,
+                "hook": hook,
+                "title": title,
+                "description": about,
+                "prefetch": PREFETCH | MEDICATIONS,
+            }
             for id, (hook, title, about) in SERVICES.items()
         ]
         return reply({"services": services})
@@ -111,12 +119,12 @@ def routes(settings: Settings, launches: Launches) -> APIRouter:
             setting, applies = "suspected", orders_ctpa(context.orders, selected, codes)
         if not applies:
             return reply({"cards": []})
-        record = await chart.record(*PREFETCH)
+        record = await chart.record(*PREFETCH, *filter(chart.was_sent, MEDICATIONS))
         if setting == "suspected" and record.has_acute_pe:
             record.problems.append(
                 "The record lists an acute PE; this pathway is for a suspected one."
             )
-        url = f"{origin}/#record={launches.add(record, setting)}"
+        url = f"{origin}/#record={launches.add(record, setting, chart.who())}"
         link = {"label": "Complete the findings in Pulmora", "url": url, "type": "absolute"}
         found = card(assess_record(record, site, setting), setting)
         return reply({"cards": [found | {"links": [link]}]})
@@ -138,6 +146,22 @@ class Chart:
             r"[A-Za-z0-9.-]{1,64}", self.patient
         ):
             self.server = FhirServer(self.base, call.access.access_token if call.access else None)
+
+    def was_sent(self, key: str) -> bool:
+        return (self.given.get(key.rstrip("s")) or {}).get("resourceType") == "Bundle"
+
+    def who(self) -> str:
+        """Enough to check that the page is of the patient whose chart is open."""
+        said = []
+        for entry in self.entries["patient"]:
+            with suppress(KeyError, IndexError, TypeError, AttributeError):
+                if entry.resource["id"] == self.patient:
+                    name = entry.resource["name"][0]
+                    said.append(
+                        name.get("text") or " ".join([*name.get("given", ()), name["family"]])
+                    )
+                    said.append("born " + entry.resource["birthDate"])
+        return ", ".join([*(str(each)[:100] for each in said), f"patient {self.patient}"])
 
     async def record(self, *keys: str) -> Record:
         await asyncio.gather(*(self._load(key) for key in keys if key not in self.entries))

@@ -16,7 +16,7 @@ class Launches:
     def __init__(self) -> None:
         self._held: dict[str, dict[str, Any]] = {}
 
-    def add(self, record: Record, setting: str) -> str:
+    def add(self, record: Record, setting: str, who: str) -> str:
         values = {}
         for name, each in record.values.items():
             unit = getattr(VARIABLES[name], "unit", "")
@@ -25,12 +25,13 @@ class Launches:
                 "unit": unit,
                 "age": each.age,
             }
-        message = f"Filled in from the record of patient {record.patient}. Check each value."
+        message = f"Filled in from the record of {who}. Check each value."
         if len(self._held) >= MOST_HELD:
             del self._held[next(iter(self._held))]
         token = secrets.token_urlsafe()
         self._held[token] = {
-            "setting": setting, "values": values, "message": " ".join([message, *record.problems]),
+            "setting": setting, "values": values, "hinted": list(record.hints),
+            "message": " ".join([message, *record.cautions]),
         }  # fmt: skip
         asyncio.get_running_loop().call_later(60 * MINUTES, self._held.pop, token, None)
         return token

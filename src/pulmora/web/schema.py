@@ -11,14 +11,24 @@ from pulmora.engine.explanation import span
 from pulmora.engine.results import Result
 from pulmora.intake.site import Site
 from pulmora.rules import CATALOGUE, VARIABLES
+from pulmora.rules.esc import ESC_2019
 from pulmora.variables.kinds import Category, Quantity, Variable, YesNo
 
 Json = dict[str, Any]
 EXAMPLE = {"age": 67, "heart_rate": 104, "dvt_signs": False, "d_dimer": "0.61 mg/L FEU"}
 REFUSALS = {
     "401": "A key is needed.", "413": "The body is too large.",
-    "422": "Input that cannot be used; `field` names it.", "429": "Too many batches at once.",
+    "422": "Input that cannot be used; 'field' names it.", "429": "Too many batches at once.",
 }  # fmt: skip
+DECISIONS = [
+    "urgent",
+    "treat",
+    "image",
+    "ruled_out",
+    *ESC_2019.band_names,
+    "undetermined",
+    "not_applicable",
+]
 TEXT = {"type": "string"}
 TEXTS = {"type": "array", "items": TEXT}
 
@@ -100,7 +110,13 @@ def _operation(summary: str, answer: Json, body: str = "", example: Json | None 
 
 
 def openapi(site: Site, one: type[BaseModel], batch: type[BaseModel]) -> Json:
-    answer = _object(decision=TEXT, headline=TEXT, steps={"type": "object"}, cautions=TEXTS)
+    answer = _object(
+        decision={"enum": DECISIONS},
+        urgency={"enum": ["calm", "open", "warning", "critical"]},
+        headline=TEXT,
+        steps={"type": "object"},
+        cautions=TEXTS,
+    )
     shapes = {
         "OnePatient": one.model_json_schema(),
         "Batch": batch.model_json_schema(),

@@ -55,6 +55,8 @@ def develop(
     trials: int | None = None,
     learner: str | None = None,
     thresholds: Sequence[float] | None = None,
+    cutoff: Mapping[str, Sequence[float]] | None = None,
+    first_visits: bool = False,
     name: str | None = None,
     hide_below: int = 0,
     assume_absent: bool = False,
@@ -72,15 +74,10 @@ def develop(
     """
     asked = {key: value for key, value in locals().items() if key in DevelopmentDesign.model_fields}
     for key in ("predictors", "rules", "spline", "force", "without"):
-        asked[key] = (
-            None
-            if asked[key] is None
-            else names_in(asked[key])
-            if isinstance(asked[key], str)
-            else list(asked[key])
-        )
+        if asked[key] is not None:
+            asked[key] = names_in(asked[key]) if isinstance(asked[key], str) else list(asked[key])
     design = DevelopmentDesign.checked(asked | {"by": listed(by)}, "The options")
-    method = _recipe(design)
+    method = recipe_of(design)
     if output is not None:
         earlier_files(Path(output), "develop")
     opened, inputs = open_study(cohort, outcome, event, profile, model, reading)
@@ -96,7 +93,7 @@ def develop(
     return study
 
 
-def _recipe(design: DevelopmentDesign) -> Recipe:
+def recipe_of(design: DevelopmentDesign) -> Recipe:
     if design.recipe not in RECIPES:
         raise InputError(
             f"There is no recipe '{design.recipe}'.{suggestion(design.recipe, RECIPES)} Choose "
@@ -112,6 +109,6 @@ def _recipe(design: DevelopmentDesign) -> Recipe:
     if kind.needs_ml:
         require_ml()
     given.pop("deaths", None)
-    if design.predictors is None and kind().max_missing == 1:  # type: ignore[attr-defined]
+    if design.predictors is None and vars(kind())["max_missing"] == 1:
         given.setdefault("max_missing", 0.1)  # else one sparse column would cost most patients
     return kind(**given)

@@ -15,6 +15,7 @@ from pulmora import __version__
 from pulmora.documents import readable_json
 from pulmora.errors import InputError
 from pulmora.files import FilePath, refuse_overwriting
+from pulmora.intake.cells import value_key
 from pulmora.intake.mapping import Mapping
 from pulmora.intake.site import Site
 from pulmora.reports.development import development_report
@@ -54,13 +55,16 @@ class Study:
     def __post_init__(self) -> None:
         """A model remembers its cohort, so that testing it there never passes for validation."""
         cohort = self.inputs.checksum
+        kept = {each.column: each.keep for each in self.inputs.mapping.filter if each.keep}
         for model in self.models.values():
-            model.provenance["cohort_sha256"] = cohort
+            model.provenance |= {"cohort_sha256": cohort, "rows_kept": kept}
         for id, model in self.inputs.site.model_files.items():
-            if cohort and model.provenance.get("cohort_sha256") == cohort:
+            its = model.provenance.get("rows_kept", {})
+            is_apart = any(_disjoint(kept[c], its[c]) for c in kept if c in its)
+            if cohort and model.provenance.get("cohort_sha256") == cohort and not is_apart:
                 self.results["cohort"]["cautions"].append(
-                    f"'{id}' was fitted on this very file, so its figures here are apparent, and "
-                    "flatter it."
+                    f"'{id}' was fitted on this very file, so its figures here are at least "
+                    "partly apparent, and flatter it."
                 )
 
     def __getitem__(self, key: str) -> Any:
@@ -168,6 +172,10 @@ class Study:
             validation=self.design if isinstance(self.design, ValidationDesign) else None,
             development=self.design if isinstance(self.design, DevelopmentDesign) else None,
         )
+
+
+def _disjoint(ours: list[str], theirs: list[str]) -> bool:
+    return not {*map(value_key, ours)} & {*map(value_key, theirs)}
 
 
 def _refuse_strangers(folder: Path, names: set[str], draft: Path) -> None:

@@ -1,6 +1,6 @@
 """`pulmora.validate`."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -54,6 +54,8 @@ def validate(
     interval: str = "delong",
     sensitivity: float | None = None,
     thresholds: Sequence[float] | None = None,
+    cutoff: Mapping[str, Sequence[float]] | None = None,
+    first_visits: bool = False,
     impute: int | None = None,
     update: str | None = None,
     name: str | None = None,

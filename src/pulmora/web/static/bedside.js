@@ -7,6 +7,7 @@ const opened = new Set();
 let view = {}; // the reply to the findings as they stand, and never to earlier ones
 let latest = 0;
 let settled;
+let hinted = []; // findings that the record hints at, which need an answer of their own
 let unlisted = {}; // findings from the record that have no field
 
 function valueOf(field) {
@@ -42,7 +43,7 @@ function show(reply) {
   const problems = reply.problems ?? {};
   const first = reply.next?.[0] ?? Object.keys(problems)[0];
   const label = fields.get(first)?.dataset.label;
-  let headline = reply.headline + (reply.cautions ? " ⚠︎ Read the cautions." : "");
+  let headline = reply.headline;
   if (reply.html) {
     one("#answer").innerHTML = reply.html;
     for (const part of all("#answer [data-key]")) part.open = opened.has(part.dataset.key);
@@ -53,6 +54,8 @@ function show(reply) {
     one("#answer").replaceChildren(caution, ...(reply.failure ? [retry] : []));
   }
   one("#headline").textContent = headline;
+  one("#caution").textContent = (reply.cautions ?? []).map((text) => `⚠︎ ${text}`).join(" ");
+  one("#summary").className = reply.urgency ?? "";
   Object.assign(one("#upcoming"), { hidden: !label, textContent: `Next: ${label}` });
   one("#upcoming").dataset.go = first;
   for (const [name, field] of fields) mark(field, name, problems[name]);
@@ -80,7 +83,7 @@ async function denyRest(group) {
   await settled;
   if (!view.spared) return one("#upcoming:not([hidden])")?.click(); // a value must be mended first
   for (const field of all(".deniable:not([hidden])", group)) {
-    if (!valueOf(field) && !view.spared.includes(field.dataset.name)) {
+    if (!valueOf(field) && ![...view.spared, ...hinted].includes(field.dataset.name)) {
       one("[value=no]", field).checked = true;
     }
   }
@@ -99,6 +102,7 @@ function newPatient() {
   form.elements.setting.value = setting;
   opened.clear();
   unlisted = {};
+  hinted = [];
   for (const said of all("#record, .source")) said.textContent = "";
   show({ failure: "" });
   one("#answer").replaceChildren();
@@ -116,6 +120,8 @@ async function followLink() {
   one("#record").textContent = record.message;
   if (!record.values) return;
   form.elements.setting.value = record.setting;
+  hinted = record.hinted.filter((name) => fields.has(name));
+  for (const name of hinted) one(".source", fields.get(name)).textContent = "The record hints at this.";
   for (const [name, { value, unit, age }] of Object.entries(record.values)) {
     const field = fields.get(name);
     if (!field) {
@@ -134,7 +140,7 @@ async function followLink() {
 
 form.addEventListener("input", ({ target }) => {
   const source = target.closest(".field")?.querySelector(".source");
-  if (source?.textContent) source.textContent = "Changed from the record.";
+  if (source?.textContent.startsWith("From")) source.textContent = "Changed from the record.";
   update(target.type === "text" ? 120 : 0);
 });
 form.addEventListener("submit", (event) => event.preventDefault());

@@ -4,7 +4,7 @@ Figures marked "assumed" are not in the paper, and are only plausible. So are al
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from statistics import NormalDist
 from typing import Any
 
@@ -28,6 +28,15 @@ class Baseline:
     outcome: str
     traits: dict[str, Trait]
     consistent: Sequence[pl.Expr] = ()
+    # For the whole study: the patients of each cohort, and what was known only afterwards.
+    cohorts: dict[str, int] = field(default_factory=dict)
+    afterwards: dict[str, Trait] = field(default_factory=dict)
+    followed_up: Sequence[pl.Expr] = ()
+
+    def whole_study(self) -> "Baseline":
+        patients = sum(self.cohorts.values()) or self.patients
+        traits, consistent = self.traits | self.afterwards, [*self.consistent, *self.followed_up]
+        return replace(self, patients=patients, traits=traits, consistent=consistent)
 
 
 def _rounded(values: Any, digits: int) -> Any:
@@ -87,6 +96,9 @@ ONLY_WOMEN_TAKE_ESTROGEN = pl.col("estrogen") * (pl.col("sex") == "female")
 SHOCK_IS_INSTABILITY = pl.col("hemodynamic_instability") | (
     pl.col("altered_mental_status") * (pl.col("systolic_bp") < 90)
 )
+ADMITTED, DIED = pl.col("admission_date").cast(pl.Date), pl.col("died") == 1
+DAYS = pl.col("discharge_date")
+LEFT = ADMITTED + pl.duration(days=pl.when(DIED).then((DAYS - 4).clip(1, 30)).otherwise(DAYS))
 
 PE_SCORE = Baseline(935, "deteriorated", {
     "site": levels({"A": 312, "B": 189, "C": 134, "D": 78, "E": 105, "F": 117}, strain=0.15),
@@ -113,7 +125,10 @@ PE_SCORE = Baseline(935, "deteriorated", {
     "gde_score": levels({0: 604, 1: 72, 2: 122, 3: 116}, missing=0.022, strain=0.85),
     "ct_rv_dilated": share(0.337, missing=0.018, strain=0.75),
     "deteriorated": share(0.224, strain=0.58, frailty=0.18, clot=0.6),
-}, [SHOCK_IS_INSTABILITY])  # fmt: skip
+}, [SHOCK_IS_INSTABILITY], {"development": 935, "validation": 801},
+    {"died": share(0.03, strain=0.5, frailty=0.4, clot=0.55)},
+    [pl.col("died") * pl.col("deteriorated")],
+)  # fmt: skip
 
 CON_PERFORM = Baseline(559, "died", {
     "age": normal(75, 14, (18, 105), frailty=0.8),
@@ -135,7 +150,12 @@ CON_PERFORM = Baseline(559, "died", {
     "immobilization": share(0.537, frailty=0.3),
     "recent_surgery": share(0.335),
     "died": share(0.077, strain=0.5, frailty=0.6),
-})  # fmt: skip
+}, [], {"training": 373, "validation": 186, "prospective": 128},
+    # Four in five stayed over 10 days, and one in four over 20. The dates are assumed.
+    {"admission_date": normal(16000, 700, (14610, 17500)),
+     "discharge_date": skewed(15, 0.45, (1, 90), frailty=0.3)},
+    [ADMITTED, LEFT.alias("discharge_date"), pl.when(DIED).then(LEFT).alias("death_date")],
+)  # fmt: skip
 
 LASSO_MORTALITY = Baseline(322, "died", {
     "age": normal(64.6, 13.1, (18, 100), frailty=0.7),

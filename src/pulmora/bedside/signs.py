@@ -1,0 +1,30 @@
+"""Signs of a sick patient that a reassuring score can pass over."""
+
+from pulmora.engine.evaluation import Evaluation
+from pulmora.rules.shock_index import SHOCK_INDEX
+from pulmora.variables.derived import hypoperfusion
+from pulmora.variables.findings import (
+    high_flow_oxygen,
+    respiratory_rate,
+    spo2,
+    transient_hypotension,
+    ventilation,
+)
+from pulmora.variables.terms import Term
+
+# With these, a patient is unlike the stable ones in whom the rules were tested.
+FAILING: dict[Term, str] = {
+    transient_hypotension: "transient hypotension",
+    hypoperfusion: "organ hypoperfusion",
+    ventilation: "a need for ventilation",
+    high_flow_oxygen: "a need for high-flow oxygen",
+}
+WORRYING: dict[Term, str] = {
+    spo2 < 90: "a saturation under 90%",
+    respiratory_rate >= 30: "30 or more breaths a minute",
+    SHOCK_INDEX.total >= 1: "a pulse at or above the systolic pressure",
+}
+
+
+def present(evaluation: Evaluation, signs: dict[Term, str]) -> list[str]:
+    return [words for term, words in signs.items() if evaluation.of(term).low]
