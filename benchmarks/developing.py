@@ -1,18 +1,11 @@
-"""Fitting and resampling beside the peers, each on every core: python benchmarks/developing.py
-
-Needs the extra `ml`, and R with glmnet, pROC, lme4 and rms. All patients are simulated.
-"""
+"""Fitting and resampling, in patients × predictors."""
 
 import os
-import sys
-import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from measure import PULMORA, r_seconds, report, run, seconds
+from measure import compare, header, once, r_seconds, seconds
 from plain_two_step import nested_two_step
 from scipy.special import expit
 
@@ -47,14 +40,10 @@ def each_in_r(items, work):
     return f"parallel::mclapply({items}, function(i) {work}, mc.cores = {CORES})"
 
 
-def compare(work, ours, name, theirs):
-    report(work, f"{ours:.3g} s: {theirs / ours:.1f}x faster than {name} ({theirs:.3g} s)")
-
-
-def lasso(n, p, rate):
+def lasso(n, p, rate, aim):
     x, y, _, frame = simulated(n, p, rate)
 
-    def once(split, random):
+    def tune(split, random):
         rows = np.flatnonzero(split.weights)
         return tuned_path(
             x[rows],
@@ -66,7 +55,7 @@ def lasso(n, p, rate):
     ours = seconds(
         lambda: list(
             resampling.run(
-                once, resampling.bootstrap(np.arange(n), 200, np.random.default_rng(1)), 1
+                tune, resampling.bootstrap(np.arange(n), 200, np.random.default_rng(1)), 1
             )
         )
     )
@@ -77,7 +66,7 @@ def lasso(n, p, rate):
     theirs = r_seconds(
         frame, f"library(glmnet); options(warn = -1); {MATRIX}", each_in_r("1:200", fit)
     )
-    compare(f"LASSO, 5-fold, 200 bootstraps, {n} × {p}", ours, "cv.glmnet", theirs)
+    compare(f"LASSO, 5-fold, 200 bootstraps, {n} × {p}", ours, "cv.glmnet", theirs, aim)
 
 
 def elimination():
@@ -106,7 +95,7 @@ def elimination():
         f"library(glmnet); {MATRIX}",
         each_in_r(f"list({listed})", fit),
     )
-    compare("Elastic-net elimination, 10-fold, 3,347 × 14", ours, "cv.glmnet", theirs)
+    compare("Elastic-net elimination, 10-fold, 3,347 × 14", ours, "cv.glmnet", theirs, 12)
 
 
 def weightings():
@@ -119,6 +108,7 @@ def weightings():
         ours,
         "pROC",
         r_seconds(frame, f"library(pROC); {MATRIX}", each_in_r("1:5000", area)),
+        50,
     )
 
 
@@ -131,7 +121,13 @@ def large_regressions():
             f"glmer(y ~ {terms} + (1 | site), d, binomial, {option}, control = "
             "glmerControl('bobyqa', calc.derivs = FALSE))"
         )
-        compare("Random intercept, 40,830 × 9", ours, name, r_seconds(frame, "library(lme4)", fit))
+        compare(
+            "Random intercept, 40,830 × 9",
+            ours,
+            name,
+            r_seconds(frame, "library(lme4)", fit),
+            30 * (name == "glmer"),
+        )
     data = Training([Feature(f"x{j}") for j in range(9)], x, y, np.ones(len(y)), np.arange(len(y)))
 
     def bootstraps():
@@ -146,13 +142,8 @@ def large_regressions():
         seconds(bootstraps, 3),
         "rms::validate",
         theirs,
+        15,
     )
-
-
-def once(work):
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def two_step():
@@ -166,46 +157,11 @@ def two_step():
     )
 
 
-def commands():
-    papers = {
-        "logistic": ("pe-score", "deteriorated"),
-        "points": ("pe-score", "deteriorated", "--site", "site"),
-        "lasso": ("lasso-mortality", "died"),
-        "auc-weights": ("con-perform", "died", "--predictors", "age,heart_rate,pao2"),
-        "rule-out": ("elastic-net-d-dimer", "pe"),
-        "compare": ("elastic-net-d-dimer", "pe"),
-        "two-step": ("two-step-ehr", "pe"),
-    }
-    for recipe, (paper, outcome, *options) in papers.items():
-        with tempfile.TemporaryDirectory() as scratch:
-            pulmora.simulate_file(cohort := Path(scratch) / "cohort.csv", paper, seed=15)
-            command = [
-                PULMORA,
-                "develop",
-                cohort,
-                "--outcome",
-                outcome,
-                "--recipe",
-                recipe,
-                *options,
-                "-o",
-                Path(scratch) / "out",
-            ]
-            report(
-                f"The whole `develop --recipe {recipe}` command, at its paper's size",
-                f"{once(lambda command=command: run(*command)):.0f} s",
-            )
-
-
-def kernels():
-    lasso(322, 7, 0.056)
-    lasso(935, 29, 0.224)
+if __name__ == "__main__":
+    header()
+    lasso(322, 7, 0.056, aim=8)
+    lasso(935, 29, 0.224, aim=4)
     elimination()
     weightings()
     large_regressions()
-
-
-if __name__ == "__main__":
-    for part in (kernels, two_step, commands):
-        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            part()
+    two_step()

@@ -1,13 +1,12 @@
-"""Scoring one patient and whole files, beside the peers: python benchmarks/scoring.py"""
+"""One patient, and CSV to CSV with sPESI and PESI. The peers are scripts that check nothing."""
 
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import peers
 import polars as pl
-from measure import PULMORA, command_seconds, report, seconds
+from measure import PULMORA, aimed, command_seconds, compare, duration, header, report, run, seconds
 
 import pulmora
 
@@ -31,13 +30,18 @@ def million_rows():
 def one_patient():
     results = seconds(lambda: pulmora.assess(PATIENT), 200)
     whole = seconds(lambda: pulmora.assess(PATIENT).to_dict(), 200)
-    report("One patient, all rules, in process", f"{results * 1000:.1f} ms")
-    report("The same, with both answers and the next steps", f"{whole * 1000:.1f} ms")
+    report(
+        "One patient, all rules, in process", duration(results), "", aimed("5 ms", results <= 0.005)
+    )
+    report("The same, with both answers and the next steps", duration(whole), "", "")
     ours = command_seconds(PULMORA, "assess", *(f"{k}={v}" for k, v in PATIENT.items()), repeats=15)
     floor = command_seconds(sys.executable, "-c", "import polars", repeats=15)
-    report(
-        "The `assess` command", f"{ours:.2f} s, {ours / floor:.1f}x `import polars` ({floor:.2f} s)"
-    )
+    within("The `assess` command", ours, "`import polars`", floor, 4)
+
+
+def within(work, ours, floor, theirs, aim):
+    peer = f"{floor}, {duration(theirs)}: we take {ours / theirs:.1f}x as long"
+    report(work, duration(ours), peer, aimed(f"within {aim}x", ours <= aim * theirs))
 
 
 def files(folder):
@@ -57,26 +61,17 @@ def files(folder):
         ],
     }
     for way, (ours, pandas, polars) in ways.items():
-        report(
-            f"A million rows of 30 columns, sPESI and PESI, {way}",
-            f"{ours:.2f} s: {pandas / ours:.1f}x faster than pandas ({pandas:.1f} s), "
-            f"{ours / polars:.1f}x unchecked Polars ({polars:.2f} s)",
-        )
-    everything = command_seconds(*score[:-2], repeats=1)
-    report("The same file, by every rule that it informs", f"{everything:.1f} s")
-    header, rows = source.read_bytes().split(b"\n", 1)
+        compare(f"A million rows of 30 columns, {way}", ours, "pandas", pandas)
+        within("The same", ours, "Polars", polars, 3)
+    names, rows = source.read_bytes().split(b"\n", 1)
     with source.open("wb") as file:
-        file.writelines([header, b"\n", *[rows] * 10])
-    # A child's peak memory starts from its parent's, so a small parent launches it.
-    launch = f"import measure; print(measure.run(*{list(map(str, score))}))"
-    peak = subprocess.check_output([sys.executable, "-c", launch], cwd=Path(__file__).parent)
-    report(
-        "Ten million rows",
-        f"{command_seconds(*score, repeats=1):.1f} s, {float(peak):.0f} MB at peak",
-    )
+        file.writelines([names, b"\n", *[rows] * 10])
+    took, peak = run(*score)
+    report("Ten million rows", f"{duration(took)}, {peak:,.0f} MB", "", aimed("1 GB", peak < 1000))
 
 
 if __name__ == "__main__":
+    header()
     one_patient()
     with tempfile.TemporaryDirectory() as scratch:
         files(Path(scratch))

@@ -1,7 +1,4 @@
-"""The statistics beside their peers, each on every core: python benchmarks/validating.py
-
-Needs R with pROC, and: pip install scikit-learn dcurves
-"""
+"""At the larger sizes a bootstrap's peers run fewer resamples, and their time is scaled up."""
 
 import os
 import tempfile
@@ -12,7 +9,17 @@ import pandas as pd
 import scipy.stats
 from dcurves import dca
 from joblib import Parallel, delayed
-from measure import PULMORA, command_seconds, r_seconds, report, seconds
+from measure import (
+    PULMORA,
+    aimed,
+    command_seconds,
+    compare,
+    duration,
+    header,
+    r_seconds,
+    report,
+    seconds,
+)
 from sklearn.metrics import roc_auc_score
 
 import pulmora
@@ -75,57 +82,37 @@ def bootstrap(data):
         1,
     )
     name = min(peers, key=peers.get)
-    compare(
-        "Bootstrap AUC, 2,000 resamples",
-        n,
-        seconds(lambda: stats.auc(y, a, method="bootstrap"), 3),
-        name,
-        peers[name] * RESAMPLES / run,
-    )
-
-
-def compare(work, n, ours, name, theirs):
-    report(
-        f"{work}, {n:,} rows",
-        f"{ours * 1000:,.1f} ms: {theirs / ours:.0f}x faster than {name} ({theirs:.3g} s)",
-    )
+    ours = seconds(lambda: stats.auc(y, a, method="bootstrap"), 3)
+    work = f"Bootstrap AUC, 2,000 resamples, {n:,} rows"
+    compare(work, ours, f"{name}, the fastest of three", peers[name] * RESAMPLES / run, 30)
 
 
 def delong_and_decision_curves(data):
     y, a, b = (data[column].to_numpy() for column in "yab")
     theirs = r_seconds(data, "library(pROC)", f"roc.test({ROC.format('a')}, {ROC.format('b')})", 3)
-    compare("Paired DeLong", len(y), seconds(lambda: stats.compare_auc(y, a, b)), "pROC", theirs)
+    ours = seconds(lambda: stats.compare_auc(y, a, b))
+    compare(f"Paired DeLong, {len(y):,} rows", ours, "pROC", theirs, 5)
     theirs = seconds(
         lambda: dca(data=data, outcome="y", modelnames=["a"], thresholds=np.arange(1, 100) / 100), 1
     )
-    compare(
-        "Decision curve", len(y), seconds(lambda: stats.decision_curve(y, a)), "dcurves", theirs
-    )
+    ours = seconds(lambda: stats.decision_curve(y, a))
+    compare(f"Decision curve, {len(y):,} rows", ours, "dcurves", theirs, 30)
 
 
-def whole_report(folder, n):
-    pulmora.simulate_file(folder / "cohort.csv", "pe-score", n, seed=13)
+def whole_report(folder):
+    pulmora.simulate_file(cohort := folder / "cohort.csv", "pe-score", 1000, seed=13)
     rules = "pe_score,pe_score_logistic,spesi,pesi,esc_2019,bova,fast_modified,shock_index"
-    command = [
-        PULMORA,
-        "validate",
-        folder / "cohort.csv",
-        "--outcome",
-        "deteriorated",
-        "--rules",
-        rules,
-        "-o",
-        folder / "out",
-    ]
+    options = ["--outcome", "deteriorated", "--rules", rules, "-o", folder / "out"]
+    took = command_seconds(PULMORA, "validate", cohort, *options, repeats=3)
     report(
-        f"The `validate` command, 8 rules, {n:,} patients",
-        f"{command_seconds(*command, repeats=1):.1f} s",
+        "A whole report, 1,000 patients and 8 rules", duration(took), "", aimed("5 s", took <= 5)
     )
 
 
 if __name__ == "__main__":
+    header()
     for size in (1_000, 40_000, 1_000_000):
         bootstrap(simulated(size))
         delong_and_decision_curves(simulated(size))
-        with tempfile.TemporaryDirectory() as scratch:
-            whole_report(Path(scratch), size)
+    with tempfile.TemporaryDirectory() as scratch:
+        whole_report(Path(scratch))

@@ -7,13 +7,14 @@ import polars as pl
 import pytest
 from pytest import approx
 from scipy.special import expit
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import brier_score_loss, roc_auc_score
 
 import pulmora
 from pulmora.stats import resampling
 from pulmora.stats.logistic import fit_logistic, with_intercept
 from pulmora.stats.mixed import fit_random_intercept
 from pulmora.stats.penalised import penalised_path, tuned_path
+from pulmora.stats.refitting import optimism
 from pulmora.stats.weightings import weighted_aucs, weighted_sensitivities
 
 GUSTO = ["age", "sysbp", "pulse", "sho", "hig", "dia", "ttr"]
@@ -175,3 +176,25 @@ def test_the_auc_within_folds_ignores_their_differing_intercepts():
         (np.arange(3, 6), np.array([0.2, 0.05, 0.1])),
     ]
     assert resampling.held_out_auc(outcome, folds, "").value == (1.5 + 1) / 4
+
+
+def test_optimism_with_ties_and_gaps():
+    random = np.random.default_rng(4)
+    logit, copies = random.normal(size=300).round(), random.poisson(1, 300).astype(float)
+    risk = 1 / (1 + np.exp(-logit))
+    outcome = (random.random(300) < risk) * 1.0
+    expected = [
+        measure(outcome[5:], risk[5:], sample_weight=copies[5:]) - measure(outcome[5:], risk[5:])
+        for measure in (roc_auc_score, brier_score_loss)
+    ]
+    logit[:5] = np.nan
+    assert optimism(outcome, logit, risk, copies)[:2] == approx(expected)
+
+
+def test_the_auc_of_weightings_with_an_outlier():
+    random = np.random.default_rng(5)
+    x, outcome = random.normal(size=(2000, 2)), np.arange(2000) < 300
+    x[0] = 1e6
+    assert weighted_aucs(x, outcome, np.eye(2)) == approx(
+        [roc_auc_score(outcome, each) for each in x.T]
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from pulmora.bedside.pathway import PERC_RULES_OUT, PROVISOS, SEEN_ON_CT, STOPS
-from pulmora.bedside.signs import FAILING
+from pulmora.bedside.signs import FAILING, WORRYING
 from pulmora.engine.evaluation import Evaluation
 from pulmora.engine.rule import Purpose, Rule
 from pulmora.engine.unknowns import open_terms
@@ -40,6 +40,7 @@ PATHWAY = (
     *(term for term, _, _ in STOPS if term is not SEEN_ON_CT),
     *PROVISOS,
     *FAILING,
+    *WORRYING,
     PERC_RULES_OUT,
 )
 
@@ -82,7 +83,9 @@ def grouped(variables: set[Variable], site: Site) -> dict[str, list[Variable]]:
 
 def mattering(evaluation: Evaluation, setting: str, site: Site) -> set[Variable]:
     """The unknowns that could still change the answer, or any rule's band or rate."""
-    terms: list[Term] = list(PATHWAY if setting == "suspected" else (*FAILING, hypotensive))
+    terms: list[Term] = list(
+        PATHWAY if setting == "suspected" else (*FAILING, *WORRYING, hypotensive)
+    )
     for rule in rules_of(setting, site):
         if not evaluation.of(rule.excluded).low:
             terms += [rule.answer, rule.excluded, *(applies for _, applies in rule.rates)]

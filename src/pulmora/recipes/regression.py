@@ -9,9 +9,10 @@ from scipy.special import logit
 from pulmora.recipes.scorers import LinearScorer, Piece
 from pulmora.recipes.training import Details, Training
 from pulmora.stats.estimate import Floats, wald
-from pulmora.stats.logistic import LogisticFit, fit_logistic
+from pulmora.stats.logistic import LogisticFit, fit_logistic, with_intercept
 from pulmora.stats.mixed import MixedFit, fit_random_intercept
 from pulmora.stats.penalised import TunedPath
+from pulmora.stats.refitting import cross_products
 from pulmora.stats.resampling import FitError
 
 
@@ -71,20 +72,21 @@ class Regression:
 def regress(data: Training, pieces: Sequence[Piece]) -> Regression:
     """On patients who have all the pieces, and with a random intercept if they have sites."""
     blocks = [piece.basis(data.values) for piece in pieces]
-    design = np.vstack([np.ones((1, len(data.outcome))), *(block.T for block in blocks)]).T
+    design = with_intercept(np.empty((len(data.outcome), 0)), *blocks)
     share = data.weights / data.weights.sum()
     centre = share @ design
     centre[0] = 0
     design -= centre
-    products = design.T @ (design * share[:, None])
+    products = cross_products(design, share)
     spread = np.sqrt(np.diag(products))
     spread[spread <= 1e-10 * np.abs(centre)] = np.inf
     correlations = products / np.outer(spread, spread)
     kept: list[Piece] = []
     columns, start = [0], 1
+    is_sound = np.linalg.eigvalsh(correlations)[0] > 1e-9
     for piece, block in zip(pieces, blocks, strict=True):
         trial = [*columns, *range(start, start := start + block.shape[1])]
-        if np.linalg.eigvalsh(correlations[np.ix_(trial, trial)])[0] > 1e-9:
+        if is_sound or np.linalg.eigvalsh(correlations[np.ix_(trial, trial)])[0] > 1e-9:
             kept, columns = [*kept, piece], trial
     if len(columns) >= len(data.outcome):
         raise FitError("there are as many predictors as patients")
@@ -97,7 +99,9 @@ def regress(data: Training, pieces: Sequence[Piece]) -> Regression:
             tenth = [np.asfortranarray(each[::10]) for each in (design, data.outcome, data.weights)]
             rough = fit_logistic(*tenth, start=guess, firth="never", tolerance=0.5)
             guess = guess if rough.separated else rough.coefficients
-        fit = fit_logistic(design, data.outcome, data.weights, start=guess, tolerance=1e-5)
+        fit = fit_logistic(
+            design, data.outcome, data.weights, start=guess, tolerance=1e-5, products=cross_products
+        )
     else:
         sites = fit_random_intercept(design, data.outcome, data.site, data.weights)
         fit = sites.fixed

@@ -60,7 +60,7 @@ def _with_unit(item: str) -> str:
 def _bands(results: Tree) -> list[str]:
     *bounded, last = results["cutoffs"] or [None]
     lines = [f"{each['band'].replace('_', ' ')}: below {exact(each['below'])}" for each in bounded]
-    return [*lines, f"{last['band']}: the rest"] if last else []
+    return [*lines, f"{last['band'].replace('_', ' ')}: the rest"] if last else []
 
 
 def _model(results: Tree) -> Iterator[Block]:

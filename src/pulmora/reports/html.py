@@ -14,7 +14,7 @@ h3 { font-size: 1.05rem; margin-top: 2rem; }
 header p, .note { color: #4d5863; }
 .summary { background: #f1f6fa; border-left: 4px solid #0072b2; padding: .25rem 1.25rem; }
 nav { font-size: .9rem; margin-top: 1rem; }
-nav a { margin-right: 1rem; color: #00598c; white-space: nowrap; }
+a { color: #00598c; } nav a { margin-right: 1rem; white-space: nowrap; }
 figure { margin: 1.5rem 0; break-inside: avoid; } img { width: 100%; }
 figcaption, caption, .note { font-size: .875rem; text-align: left; }
 caption { padding-bottom: .4rem; } .note { margin-top: .4rem; }

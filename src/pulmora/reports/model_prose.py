@@ -96,7 +96,9 @@ def _against_rules(results: Tree) -> list[str]:
         and row["auc_difference"].value is not None
     ]
     best = min(rows, key=lambda row: row["auc_difference"].value, default=None)
-    return [f"Against its closest rival: {prose.difference(results, best)}"] if best else []
+    return (
+        [f"Against the closest published rule: {prose.difference(results, best)}"] if best else []
+    )
 
 
 def _provisos(results: Tree, design: DevelopmentDesign) -> Iterator[str]:

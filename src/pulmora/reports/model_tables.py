@@ -56,7 +56,7 @@ def stages(results: Tree) -> Table:
                 percent(s["cutoffs"][name][key]) if name in s.get("cutoffs", {}) else NONE
                 for s in shown.values()
             ]
-            rows.append([f"{key.capitalize()}, at {name}", *cells])
+            rows.append([f"{key.capitalize()}, at {name.replace('_', ' ')}", *cells])
     note = (
         f"Validated is the estimate for new patients, from {results['recipe']['validation']}. "
         "Apparent performance always flatters; Harrell's correction can too, in small samples. "

@@ -1,5 +1,6 @@
 """A document as a Word file, with real tables."""
 
+import re
 from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
@@ -16,6 +17,7 @@ from pulmora.reports.document import Block, Bullets, Document, Figure, Heading, 
 
 TEXT_WIDTH = Cm(17)
 LETTER = 105  # twentieths of a point, in a table's type
+INTERVAL = re.compile(r"\(([−\d.,]+) to ([−\d.,]+)\)")
 RULE = '<w:{} w:val="single" w:sz="8" w:color="000000"/>'
 
 
@@ -69,11 +71,15 @@ def _add(word: Word, block: Block, label: str) -> None:
 
 def _table(table: Table) -> str:
     """As XML in one piece, since the library's cell-by-cell way takes seconds."""
-    rows = [table.header, *table.rows]
+    # A cell may break before its interval, but not inside it.
+    rows = [
+        [INTERVAL.sub("(\\1\xa0to\xa0\\2)", cell) for cell in row]
+        for row in (table.header, *table.rows)
+    ]
     columns = list(zip(*rows, strict=True))
     # Each column first gets room for its longest word, then a share of what is left.
     least = [
-        LETTER * (2 + min(max(len(w) for c in cells for w in f"{c} .".split()), 16))
+        LETTER * (2 + min(max(len(w) for c in cells for w in f"{c} .".split(" ")), 16))
         for cells in columns
     ]
     wish = [

@@ -41,10 +41,15 @@ def impute(
         filled, donors = standard.copy(), {}
         for position, (known, unknown) in gaps.items():
             filled[unknown, position] = filled[random.choice(known, len(unknown)), position]
+        products = filled[teaches].T @ filled[teaches]
         for _ in range(ROUNDS if len(gaps) > 1 else 1):
             for position, (known, unknown) in gaps.items():
-                donors[position] = known[_match(filled[known], filled[unknown], position, random)]
-                filled[unknown, position] = filled[donors[position], position]
+                # The few rows with a gap leave the sums, and come back with their new values.
+                rows, taught = filled[unknown], teaches[unknown]
+                products -= rows[taught].T @ rows[taught]
+                donors[position] = known[_match(filled, known, rows, products, position, random)]
+                rows[:, position] = filled[unknown, position] = filled[donors[position], position]
+                products += rows[taught].T @ rows[taught]
         complete = values.copy()
         for position, (_, unknown) in gaps.items():
             complete[unknown, usable[position]] = values[donors[position], usable[position]]
@@ -52,19 +57,19 @@ def impute(
 
 
 def _match(
-    known: Floats, unknown: Floats, target: int, random: np.random.Generator
-) -> NDArray[np.intp]:
-    """For each row of `unknown`, one of the rows of `known` with the nearest predictions."""
-    products = known.T @ known
+    filled: Floats, known: NDArray[np.intp], unknown: Floats, products: Floats, target: int,
+    random: np.random.Generator,
+) -> NDArray[np.intp]:  # fmt: skip
+    """For each row of `unknown`, one of the `known` rows with the nearest predictions."""
     others = np.arange(len(products)) != target
     gram = products[others][:, others]
-    inverse = np.linalg.inv(gram + np.diag(1e-5 * np.diag(gram) + 1e-8))
+    inverse = np.linalg.inv(gram + np.diag(1e-5 * np.abs(np.diag(gram)) + 1e-8))
     fitted, drawn = np.zeros(len(products)), np.zeros(len(products))
     fitted[others] = inverse @ products[others, target]
-    predicted = known @ fitted
+    predicted = (filled @ fitted)[known]
     # The recipients' equation is drawn from its posterior, so that its uncertainty carries over.
     df = max(len(known) - len(gram), 1)
-    sigma = np.sqrt(np.sum((known[:, target] - predicted) ** 2) / random.chisquare(df))
+    sigma = np.sqrt(np.sum((filled[known, target] - predicted) ** 2) / random.chisquare(df))
     noise = np.linalg.cholesky((inverse + inverse.T) / 2) @ random.standard_normal(len(gram))
     drawn[others] = fitted[others] + sigma * noise
     wanted = unknown @ drawn

@@ -1,5 +1,7 @@
 """Logistic regression by Newton's method, with Firth's correction under separation."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -8,6 +10,7 @@ from pulmora.stats.estimate import Estimate, Floats, Test, normal_test, wald
 
 MOST_STEPS = 35
 LONGEST_STEP = 3  # in the logit, as a root mean square
+Products = Callable[[Floats, Floats], Floats]  # X'WX
 
 
 class LogisticFit(NamedTuple):
@@ -29,7 +32,13 @@ class LogisticFit(NamedTuple):
 
 def with_intercept(*columns: Floats) -> Floats:
     """A design matrix from columns or blocks of columns."""
-    return np.asfortranarray(np.column_stack([np.ones(len(columns[0])), *columns]))
+    return np.ascontiguousarray(
+        np.vstack([np.ones(len(columns[0])), *(each.T for each in columns)])
+    ).T
+
+
+def _products(design: Floats, weights: Floats) -> Floats:
+    return design.T @ (design * weights[:, None])
 
 
 def fit_logistic(
@@ -41,24 +50,26 @@ def fit_logistic(
     start: Floats | None = None,
     firth: Literal["never", "if separated", "always"] = "if separated",
     tolerance: float = 1e-7,
+    products: Products = _products,
 ) -> LogisticFit:
     """`design` has its own intercept, and full rank. An outcome may be a share of `weights`."""
     weights = np.ones(len(outcome)) if weights is None else weights
+    newton = partial(_newton, design, outcome, weights, offset, tolerance, products)
     if firth != "always":
-        fit = _newton(design, outcome, weights, offset, start, tolerance, penalised=False)
+        fit = newton(start, penalised=False)
         if start is not None and fit.separated:  # a poor start is not separation
-            fit = _newton(design, outcome, weights, offset, None, tolerance, penalised=False)
+            fit = newton(None, penalised=False)
         if not fit.separated or firth == "never":
             return fit
-    fit = _newton(design, outcome, weights, offset, None, tolerance, penalised=True)
+    fit = newton(None, penalised=True)
     if fit.separated:  # Firth's fit always exists, so this one did not converge
         fit = fit._replace(covariance=fit.covariance * np.nan)
     return fit._replace(separated=firth != "always", firth=True)
 
 
 def _newton(
-    design: Floats, outcome: Floats, weights: Floats, offset: Floats | float, start: Floats | None,
-    tolerance: float, *, penalised: bool,
+    design: Floats, outcome: Floats, weights: Floats, offset: Floats | float, tolerance: float,
+    products: Products, start: Floats | None, *, penalised: bool,
 ) -> LogisticFit:  # fmt: skip
     """Under separation the steps never shrink, which is how it is detected."""
     size = design.shape[1]
@@ -70,7 +81,7 @@ def _newton(
         variance = weights * risk * (1 - risk)
         residual = weights * (outcome - risk)
         try:
-            covariance = np.asarray(np.linalg.inv(design.T @ (design * variance[:, None])), float)
+            covariance = np.asarray(np.linalg.inv(products(design, variance)), float)
         except np.linalg.LinAlgError:
             break
         if penalised:

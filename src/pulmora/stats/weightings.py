@@ -1,11 +1,13 @@
 """The AUC, or the sensitivity, of many weighted sums of the same columns."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pulmora.stats.compiled import compiled
 from pulmora.stats.estimate import Flags, Floats
 
-FEW = 150  # up to this many events, comparing every pair is quicker than searching
+FEW = 40  # up to this many events, comparing every pair is quicker than searching
+SLOTS = 16  # for each event, so that most slots hold none
 
 
 def weighted_aucs(columns: Floats, outcome: Flags, weightings: Floats) -> Floats:
@@ -40,6 +42,7 @@ def _sum(columns: Floats, weights: Floats, scores: Floats) -> None:
 def _aucs(cases: Floats, controls: Floats, weightings: Floats) -> Floats:
     m, n = cases.shape[1], controls.shape[1]
     areas, high, low = np.empty(len(weightings)), np.empty(m), np.empty(n)
+    starts = np.empty(SLOTS * m + 3, np.int32)
     for k in range(len(weightings)):
         _sum(cases, weightings[k], high)
         _sum(controls, weightings[k], low)
@@ -50,16 +53,31 @@ def _aucs(cases: Floats, controls: Floats, weightings: Floats) -> Floats:
                 for b in range(n):
                     twice += int(score > low[b]) + int(score >= low[b])
         else:
-            high.sort()
-            for b in range(n):
-                below, not_above, size = 0, 0, m
-                while size > 1:  # bisection without branches
-                    half = size // 2
-                    below += half * (high[below + half - 1] < low[b])
-                    not_above += half * (high[not_above + half - 1] <= low[b])
-                    size -= half
-                twice += (
-                    2 * m - below - (high[below] < low[b]) - not_above - (high[not_above] <= low[b])
-                )
+            twice = _by_slots(high, low, starts)
         areas[k] = twice / (2 * m * n)
     return areas
+
+
+@compiled
+def _by_slots(cases: Floats, controls: Floats, starts: NDArray[np.int32]) -> int:
+    """Twice the pairs that a case wins. The scale is cut into slots, so that few need a search."""
+    cases.sort()
+    m, last = len(cases), len(starts) - 2
+    lowest, scale = cases[0], (last - 1) / max(cases[-1] - cases[0], 1e-30)
+    starts[:] = 0
+    for score in cases:
+        starts[np.uint32((score - lowest) * scale + 1) + 1] += 1
+    for i in range(1, len(starts)):
+        starts[i] += starts[i - 1]
+    beaten = 0
+    for score in controls:
+        slot = np.uint32(min(max((score - lowest) * scale + 1, 0), last))
+        first, end = starts[slot], starts[slot + np.uint32(1)]
+        beaten += 2 * first
+        if end - first > 8:
+            alike = cases[first:end]
+            beaten += np.searchsorted(alike, score) + np.searchsorted(alike, score, "right")
+        else:
+            for i in range(first, end):
+                beaten += int(cases[i] < score) + int(cases[i] <= score)
+    return int(2 * m * len(controls) - beaten)

@@ -10,7 +10,7 @@ from pulmora.errors import InputError
 from pulmora.recipes.training import Details, Fitted, Recipe, Training, no_details
 from pulmora.stats import resampling
 from pulmora.stats.estimate import Floats
-from pulmora.stats.logistic import fit_logistic, with_intercept
+from pulmora.stats.refitting import optimism
 from pulmora.stats.resampling import Indices, Split
 from pulmora.studies.study_file import DevelopmentDesign
 
@@ -100,39 +100,6 @@ def _selected(fitted: Fitted, data: Training) -> set[str]:
 def _logits(fitted: Fitted, values: Floats) -> tuple[Floats, Floats]:
     value, risk = fitted.predict(values)
     return value if fitted.value == "logit" else fitted.link[0] + fitted.link[1] * value, risk
-
-
-def optimism(outcome: Floats, logit: Floats, risk: Floats, copies: Floats) -> Floats:
-    """Harrell's: the AUC, Brier score and slope in a bootstrap sample, less those in everyone."""
-    order = np.argsort(logit)[: np.count_nonzero(~np.isnan(logit))]
-    outcome, logit, errors, copies = (
-        outcome[order],
-        logit[order],
-        (outcome - risk)[order] ** 2,
-        copies[order],
-    )
-    starts = np.flatnonzero(np.r_[True, logit[1:] != logit[:-1]])
-
-    def measures(weights: Floats) -> list[float]:
-        events, patients = (
-            np.add.reduceat(weights * outcome, starts),
-            np.add.reduceat(weights, starts),
-        )
-        others = patients - events
-        area = events @ (np.cumsum(others) - others / 2) / (events.sum() * others.sum())
-        return [area, weights @ errors / weights.sum()]
-
-    slope = np.nan
-    if len(starts) > 1:  # in its own sample the slope is 1
-        fit = fit_logistic(
-            with_intercept(logit),
-            outcome,
-            start=np.array([0.0, 1.0]),
-            firth="never",
-            tolerance=1e-3,
-        )
-        slope = np.nan if fit.separated else fit.coefficients[1]
-    return np.append(np.subtract(measures(copies), measures(np.ones(len(copies)))), 1 - slope)
 
 
 def plan_jobs(
