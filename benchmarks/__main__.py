@@ -12,16 +12,26 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs/speed.md"
-SECTIONS = ("commands", "scoring", "reading", "validating", "developing", "serving", "extracting")
+SECTIONS = (
+    "commands",
+    "scoring",
+    "reading",
+    "validating",
+    "developing",
+    "serving",
+    "extracting",
+    "limits",
+)
 OPENING = f"""<!-- Written by `python benchmarks`. Edit the scripts. -->
 
 # Speed
 
-Measured on {os.cpu_count()} cores ({platform.machine()}, Python {platform.python_version()}), with \
-simulated patients. Each peer does the same work on the same data, on every core. Short times are
-medians after a first run, and long ones are single runs; ratios move by about a fifth between runs.
-A whole command includes starting Python, and reading and writing its files. Memory is the peak of a
-command with its workers. A missed aim is in bold. [Contributing](contributing.md) says how to run these.
+Measured on {os.cpu_count()} cores ({platform.machine()}, Python {platform.python_version()}).
+All patients are simulated. Each peer does the same work on the same data, on every core. Short
+times are medians after a first run, and long ones are single runs; ratios move by about a fifth
+between runs. A whole command includes starting Python, and reading and writing its files.
+Memory is the peak of a command with its workers. A missed aim is in bold.
+[Contributing](contributing.md) says how to run these.
 """
 
 

@@ -342,3 +342,19 @@ def test_a_folder_of_parquet_reads_as_one_file(tmp_path):
     pl.DataFrame({"age": [True]}).write_parquet(tmp_path / "parts/odd.parquet")
     with pytest.raises(pulmora.InputError, match="store 'age' as Boolean"):
         pulmora.score(tmp_path / "parts", "spesi")
+
+
+def test_a_long_cell_within_the_limit(write):
+    assert pulmora.score(write(f"age,note\n85,{'x' * 900_000}\n"), "spesi")[
+        "spesi_band"
+    ].to_list() == ["high"]
+
+
+def test_too_many_rows_for_excel_are_refused_at_the_first_batch(tmp_path):
+    pl.DataFrame({"age": pl.repeat(50, 1_048_576, eager=True)}).write_parquet(
+        tmp_path / "c.parquet"
+    )
+    with pytest.raises(pulmora.InputError, match="Excel holds"):
+        pulmora.score_file(
+            tmp_path / "c.parquet", tmp_path / "o.xlsx", "spesi", progress=pytest.fail
+        )

@@ -1,6 +1,5 @@
 """The command line: parse, call, show. Each command loads only what it needs."""
 
-import gc
 import signal
 import sys
 from typing import Annotated
@@ -43,7 +42,6 @@ def _pulmora(
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # loading libraries makes many objects, and little rubbish
     # Leaving by an exception lets drafts be cleared away.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:

@@ -69,6 +69,7 @@ class Evaluation:
         self._withheld = withheld or {}
         self._literal = literal
         self._ranges: dict[Term, Range] = {}
+        self._open: dict[Term, Column] = {}
         self.clashes: dict[Variable, Column] = {}  # with the inputs, as filled in
         self.contradictions: dict[Variable, Column] = {}  # with the inputs, as supplied
         self.assumed: dict[Variable, Column] = {}
@@ -91,6 +92,11 @@ class Evaluation:
         if value is None:
             value = self._ranges[term] = self._compute(term)
         return value
+
+    def is_open(self, term: Term) -> Column:
+        if term not in self._open:
+            self._open[term] = is_open(self.of(term))
+        return self._open[term]
 
     def _compute(self, term: Term) -> Range:
         match term:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from pulmora.engine.evaluation import Evaluation
-from pulmora.engine.ranges import Column, anywhere, is_open, unless
+from pulmora.engine.ranges import Column, anywhere, unless
 from pulmora.variables import terms as t
 from pulmora.variables.kinds import Variable
 from pulmora.variables.terms import Term
@@ -14,19 +14,19 @@ def open_terms(
 ) -> dict[Term, Column]:
     """Each open term that `term` hangs on, with the patients for whom it does."""
     reached: dict[Term, Column] = {}
-
-    def visit(term: Term, patients: Column) -> None:
-        patients = patients & is_open(evaluation.of(term))
+    # A stack, since a function that calls itself would hold each batch until a collection.
+    waiting = [(term, among)]
+    while waiting:
+        term, patients = waiting.pop()
+        patients = patients & evaluation.is_open(term)
         if (before := reached.get(term)) is not None:
             patients = patients & unless(before)
         if not anywhere(patients):
-            return
+            continue
         reached[term] = patients if before is None else before | patients
         if inside_facts or not (isinstance(term, Variable) and term.is_asked):
-            for part, reaches in _parts(evaluation, term):
-                visit(part, patients & reaches)
-
-    visit(term, among)
+            parts = [(part, patients & reaches) for part, reaches in _parts(evaluation, term)]
+            waiting += reversed(parts)
     return reached
 
 

@@ -43,6 +43,12 @@ def table_writer(target: Path) -> Iterator[Write]:
             writing.pop().result()
 
 
+def check_room(target: Path, rows: float) -> None:
+    """Where the rows can be foreseen, this spares minutes of writing before the refusal."""
+    if target.suffix.lower() == ".xlsx" and rows >= EXCEL_ROWS:
+        raise InputError(f"Excel holds {EXCEL_ROWS - 1:,} patients. Write CSV or Parquet.")
+
+
 def _as_text(cells: pl.Expr) -> pl.Expr:
     runs = cells.str.contains(FORMULA) & ~cells.str.contains(HARMLESS)
     return pl.when(runs).then("'" + cells).otherwise(cells)
@@ -127,8 +133,7 @@ def _workbook(path: Path) -> Iterator[Write]:
             sheet.freeze_panes(1, 0)
             for position, name in enumerate(frame.columns):
                 sheet.set_column(position, position, min(max(len(name), 10) + 2, 40))
-        if row + frame.height >= EXCEL_ROWS:
-            raise InputError(f"Excel holds {EXCEL_ROWS - 1:,} patients. Write CSV or Parquet.")
+        check_room(path, row + frame.height)
         for cells in zip(*map(_excel_cells, flat(frame)), strict=True):
             row += 1
             sheet.write_row(row, 0, cells)

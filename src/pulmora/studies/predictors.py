@@ -61,6 +61,7 @@ def from_rule(rule: Rule, evaluation: Evaluation, n: int) -> Prediction:
     def spread(column: object) -> np.ndarray:
         return np.broadcast_to(np.asarray(column), n)
 
+    evaluation = evaluation.supposing({})  # so that one rule's working is held at a time
     found = results.columns(rule, evaluation)
     applies = spread(found.status != results.NOT_APPLICABLE)
     band = np.frexp(spread(found.band).astype(float))[1].astype(np.int64) - 1

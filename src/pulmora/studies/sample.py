@@ -18,7 +18,7 @@ from pulmora.variables.findings import exact_age
 from pulmora.variables.kinds import Variable
 from pulmora.variables.values import UNKNOWN, Range, plain, whole_scale
 
-MOST_CELLS = 300_000_000
+MOST_CELLS = 100_000_000
 STAY_DATES = ("discharge_date", "death_date", "follow_up_date")
 
 

@@ -22,7 +22,7 @@ from pulmora.intake.cohort import Cohort
 from pulmora.intake.formats.frames import is_pandas
 from pulmora.intake.formats.table import counted
 from pulmora.intake.mapping import ReadingOptions, build_mapping
-from pulmora.intake.output import table_writer
+from pulmora.intake.output import check_room, table_writer
 from pulmora.intake.problems import ProblemLog
 from pulmora.intake.site import Models, Site, as_list, load_site
 from pulmora.studies.scored_rows import Scored, Scoring
@@ -104,7 +104,12 @@ def score_file(
         raise InputError(f"{target} would become part of the cohort. Write it outside {cohort}.")
     with connected(scheduler), ExitStack() as files:
         write, write_problems = files.enter_context(table_writer(target)), None
+        read = 0
         for rows, problems in _scored(opened, rules, prefix, summary):
+            read += rows.frame.height
+            if not (opened.plan.mapping.filter or opened.table.regrouped):
+                doubt = 1 if opened.table.pieces else 1.5  # of a text file, the share is rough
+                check_room(target, round(read / rows.share_read / doubt))
             write(rows.frame, rows.may_hold_formulas)
             if problems.height:
                 write_problems = write_problems or files.enter_context(table_writer(listing))

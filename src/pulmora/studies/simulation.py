@@ -12,7 +12,7 @@ import polars as pl
 
 from pulmora.errors import InputError, suggestion
 from pulmora.files import FilePath
-from pulmora.intake.output import table_writer
+from pulmora.intake.output import check_room, table_writer
 from pulmora.studies.simulated_papers import FACTORS, PAPERS, Baseline
 
 DEFAULT_SEED = 1
@@ -45,6 +45,7 @@ def simulate_file(
 ) -> int:
     """As `simulate`, but streamed to a file. Returns the number of patients."""
     written = 0
+    check_room(Path(output), patients or 0)
     with table_writer(Path(output)) as write:
         for frame in _batches(paper, patients, seed, whole_study):
             write(frame, False)

@@ -117,9 +117,10 @@ class Study:
                 kept = {name for name in names if name.startswith("inputs/")}
                 for name in {*names, *earlier} - kept - ({*models} - {*names}):
                     refuse_overwriting(target / name, self.inputs.files)
-                for name in names:
-                    (target / name).parent.mkdir(exist_ok=True)
-                    (draft / name).replace(target / name)
+                try:
+                    _move(names, draft, target)
+                finally:  # once begun it is finished, or two runs' files would be mixed
+                    _move(names, draft, target)
             for name in {*earlier} - {*names, *models}:  # an earlier model may be in use
                 (target / name).unlink(missing_ok=True)
         except OSError as error:
@@ -172,6 +173,12 @@ class Study:
             validation=self.design if isinstance(self.design, ValidationDesign) else None,
             development=self.design if isinstance(self.design, DevelopmentDesign) else None,
         )
+
+
+def _move(names: list[str], draft: Path, target: Path) -> None:
+    for name in (name for name in names if (draft / name).exists()):
+        (target / name).parent.mkdir(exist_ok=True)
+        (draft / name).replace(target / name)
 
 
 def _disjoint(ours: list[str], theirs: list[str]) -> bool:

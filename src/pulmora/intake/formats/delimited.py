@@ -24,6 +24,7 @@ BLOCK = 5_000_000
 LONGEST_ROW = 1_000_000
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 QUOTE, NEWLINE = b'"\n'
+csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW))
 
 
 def read_delimited(path: Path, mapping: Mapping) -> Table:
