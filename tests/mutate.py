@@ -19,7 +19,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 NOT_RULES = ("__init__", "enclosures", "model_file", "models")
 FILES = [path for path in sorted(ROOT.glob("src/pulmora/rules/*.py")) if path.stem not in NOT_RULES]
-FILES.append(ROOT / "src/pulmora/variables/derived.py")
+FILES += [ROOT / f"src/pulmora/variables/{name}.py" for name in ("derived", "findings", "site")]
 TESTS = [str(path) for path in sorted(ROOT.glob("tests/test_*_rules.py"))]
 TESTS.append(str(ROOT / "tests/test_unknowns.py"))
 SWAPS = {ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt}

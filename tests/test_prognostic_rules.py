@@ -6,6 +6,8 @@ import pytest
 from patients import only, result, table
 
 import pulmora
+from pulmora.cli.manual import rule_section
+from pulmora.rules import CATALOGUE
 
 SCORES = """
 pe_score       | creatinine=2.0 systolic_bp=100 heart_rate=100 ct_rv_lv_ratio=0.99 | 0 | low
@@ -340,3 +342,8 @@ def test_values_at_the_edges(rule, findings, value, band):
 def test_bova_alone_can_make_category_c(bova, category):
     found = only("aha_acc_2026", f"age=40 spesi=0 pesi=40 bova={bova} incidental_pe=no dyspnea")
     assert found.candidates[0][0] == category
+
+
+def test_pe_sard_shows_its_published_limit():
+    """No score lies between 2.5 and 3, so no patient can show it."""
+    assert "| `intermediate` | ≤ 2.5 | 1.5% |" in rule_section(CATALOGUE["pe_sard"])

@@ -10,6 +10,7 @@ from pulmora.engine.evaluation import evaluate
 from pulmora.intake.patient import read_patient
 from pulmora.intake.site import Site
 from pulmora.rules import VARIABLES
+from pulmora.variables import DICTIONARY
 from pulmora.variables.findings import hemoptysis, syncope
 
 TRUTH = {"no": (False, False), "unknown": (False, True), "yes": (True, True)}
@@ -195,3 +196,42 @@ def test_assume_absent(name, findings, expected):
 def test_assume_absent_fills_in_no_measurement():
     found = only("spesi", "age=50", assume_absent=True)
     assert found.missing == ["heart_rate", "systolic_bp", "spo2"]
+
+
+TROPONIN = "troponin_mean=100ng/L troponin_sd=10ng/L troponin="
+
+
+@pytest.mark.parametrize(
+    ("inputs", "fact", "agrees", "disagrees"),
+    [
+        ("age=68 sex=male weight=60kg creatinine=1", "creatinine_clearance", 61, 61.5),  # 60
+        ("age=50 sex=male creatinine=0.9", "egfr", 105, 105.5),  # 142 × 0.9938^50 = 104.05
+        (f"{TROPONIN}120ng/L", "troponin_z", 2.04, 2.055),
+    ],
+)
+def test_a_supplied_figure_may_differ_by_its_rounding_alone(inputs, fact, agrees, disagrees):
+    found = [pulmora.assess(values(f"{inputs} {fact}={x}")).problems for x in (agrees, disagrees)]
+    assert list(map(len, found)) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("troponin", "z"), [("5000ng/L", 100), ("0ng/L troponin_mean=5000ng/L", -100)]
+)
+def test_a_z_score_ends_at_its_limits(troponin, z):
+    found = pulmora.assess(values(TROPONIN + troponin)).evaluation.of(DICTIONARY["troponin_z"])
+    assert found == (z, z)
+
+
+def test_every_whole_echo_score_is_taken():
+    assert [only("pe_score", f"gde_score={n}").min for n in range(4)] == [0, 1, 1, 1]
+
+
+def test_the_youngest_adult_counts_their_own_years():
+    assert result("pesi", "age=18").value == 18
+
+
+def test_a_hypoxic_patient_s_need_for_oxygen_is_not_assumed_absent():
+    found = [
+        result("hestia", f"-prolonged_oxygen spo2={x}", assume_absent=True).band for x in (89.9, 90)
+    ]
+    assert found == [None, "negative"]

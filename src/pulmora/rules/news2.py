@@ -14,13 +14,13 @@ from pulmora.variables.findings import (
     temperature,
 )
 from pulmora.variables.kinds import Quantity
-from pulmora.variables.terms import AllOf, Named, Term, first_of, formula, if_known
+from pulmora.variables.terms import AllOf, Named, Term, first_of, formula, if_known, without_dust
 
 
 def charted(sign: Quantity, per_unit: int = 1) -> Term:
     """As entered on the chart: halves round up, so that no value falls between two rows."""
     return formula(
-        sign.label, lambda value: np.floor(np.round(value * per_unit, 6) + 0.5) / per_unit, sign
+        sign.label, lambda value: np.floor(without_dust(value * per_unit) + 0.5) / per_unit, sign
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from pulmora.variables import findings as f
 from pulmora.variables import site, units
 from pulmora.variables.kinds import Judged, Place, Quantity, YesNo
-from pulmora.variables.terms import Named, either_test, formula, if_known
+from pulmora.variables.terms import Named, either_test, formula, if_known, without_dust
 
 LAB, IMAGING = Place.LABORATORY, Place.IMAGING
 
@@ -88,13 +88,16 @@ clinically_unstable = YesNo(
 
 
 def _cockcroft_gault(age: Any, weight: Any, creatinine: Any, female: Any) -> Any:
-    return np.round((140 - age) * weight / (72 * creatinine) * (1 - 0.15 * female), 8)
+    return without_dust((140 - age) * weight / (72 * creatinine) * (1 - 0.15 * female))
 
 
 def _ckd_epi_2021(age: Any, creatinine: Any, female: Any) -> Any:
     ratio = creatinine / np.where(female, 0.7, 0.9)
-    power = np.where(ratio > 1, -1.2, np.where(female, -0.241, -0.302))
-    return 142 * ratio**power * 0.9938**age * (1 + 0.012 * female)
+    below, above = (
+        np.minimum(ratio, 1) ** np.where(female, -0.241, -0.302),
+        np.maximum(ratio, 1) ** -1.2,
+    )
+    return 142 * below * above * 0.9938**age * (1 + 0.012 * female)
 
 
 creatinine_clearance = Quantity(

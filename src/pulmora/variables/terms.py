@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Literal
 
+import numpy as np
+
 
 class Kind(Enum):
     YES_NO = "yes/no"
@@ -240,3 +242,8 @@ def if_known(finding: Term, *, note: str) -> IfKnown:
 def verdicts(*names: str) -> tuple[Verdict, ...]:
     """A rule's bands, from the mildest to the worst."""
     return tuple(Verdict(name, position) for position, name in enumerate(names))
+
+
+def without_dust(value: Any) -> Any:
+    """A converted unit leaves traces in the last digits, which must not cross a boundary."""
+    return np.round(value, 6)
