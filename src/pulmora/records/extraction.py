@@ -129,7 +129,7 @@ def extract(
         trace = trace.filter(~pl.col("column").is_in(taken)) if trace.collect_schema() else trace
     _note_gaps(timeline, found, asked.absent_means_no)
     known = {column.name: column.count() for column in found}
-    unused = pl.DataFrame(list(timeline.unused.items()), UNUSED, orient="row")
+    unused = pl.DataFrame(list(timeline.links.unused.items()), UNUSED, orient="row")
     unused = unused.sort("events", "code", descending=[True, False])
     inputs = [*(each.place for each in sources), index, features, profile]
     return Extraction(given.hstack(found), known, log, unused, trace, inputs)
@@ -171,9 +171,9 @@ def _note_gaps(timeline: Timeline, found: pl.DataFrame, assumes_absence: bool) -
             f"Where there is no result time (in {first_few(untimed)}), an event counts as known "
             "when it happened. If there is one, call its column result_time."
         )
-    if timeline.unused:
+    if timeline.links.unused:
         timeline.log.note(
-            f"No feature is fed by {counted(len(timeline.unused), 'code')}. A profile's "
+            f"No feature is fed by {counted(len(timeline.links.unused), 'code')}. A profile's "
             "[records.codes] says what local codes mean."
             + " Check them, since a diagnosis among them counts as absent."
             * assumes_absence

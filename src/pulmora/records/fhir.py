@@ -151,7 +151,7 @@ class FhirReader:
                     raise ValueError
             if is_billed and not (event["closed"] or event["recorded"] or timeline.live):
                 event["closed"] = "at a discharge whose time is unknown"
-            for code in timeline.distinct(codes):
+            for code in timeline.links.distinct(codes):
                 for name in names[patient]:
                     event |= {"patient": name, "code": code, "record": entry.name}
                     texts = (_text(event.get(key)) for key in TEXTS)

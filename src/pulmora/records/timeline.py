@@ -14,9 +14,10 @@ from polars import col
 from pulmora.intake.record_settings import Records
 from pulmora.intake.site import Site
 from pulmora.records.clock import Clock
-from pulmora.records.codes import Codes, Meaning, unit_in_code
+from pulmora.records.codes import unit_in_code
 from pulmora.records.events import Events, Log, is_written
 from pulmora.records.features import DAY, HOUR, Feature
+from pulmora.records.links import Link, Links
 from pulmora.records.values import Floats, read_values
 from pulmora.variables.units import unit_key
 from pulmora.variables.values import Problem
@@ -33,12 +34,6 @@ IN_DOUBT = Problem(
     "check its time, or the index",
 )
 NO_TIME = Problem("no time", "its time is missing or unreadable", "write it as 2024-12-31 14:05")
-
-
-class Link(NamedTuple):
-    code: str
-    feature: Feature
-    meaning: Meaning
 
 
 class Findings(NamedTuple):
@@ -61,17 +56,9 @@ class Timeline:
         self.index, self.site, self.clock, self.log, self.live = index, site, clock, log, live
         self.features = features
         self.records = site.records or Records()
-        self.codes = Codes(self.records)
-        self.coded = [(f, self.codes.pattern(f.codes)) for f in features if f.codes]
-        self.by_item: dict[str | None, list[Feature]] = {}
-        for feature in features:
-            for item in feature.items:
-                self.by_item.setdefault(item, []).append(feature)
-        self.links: list[Link] = []
-        self.links_of: dict[str, list[Link]] = {}  # each code met
+        self.links = Links(features, self.records)
         self.columns: dict[str, Feature] = {}
         self.kinds: dict[str, set[str]] = {}  # the assays or units that each column has met
-        self.unused: Counter[str] = Counter()  # the events of each code that feeds no feature
         self._kept: list[pl.DataFrame] = []
         self._room = MOST_PAIRS
         self._repeats = int(index["patient"].unique_counts().to_numpy().max())
@@ -82,10 +69,10 @@ class Timeline:
         frame = events.frame
         absent = {name: pl.lit(value) for name, value in OPTIONAL.items() if name not in frame}
         for part in frame.with_columns(**absent).iter_slices(MOST_PAIRS // self._repeats or 1):
-            self._meet(part["code"])
+            self.links.meet(part["code"])
             pairs = self._in_windows(self._near(part, events.source), events.source)
             for (link, unit), group in pairs.group_by("link", "unit"):
-                self._keep(group, self.links[link], str(unit or "").strip(), events)
+                self._keep(group, self.links.all[link], str(unit or "").strip(), events)
         self._make_room()
 
     def blank(self) -> Callable[[], "Timeline"]:
@@ -93,61 +80,20 @@ class Timeline:
         return partial(_blank, self.index, self.features, self.site, self.clock)
 
     def findings(self) -> Findings:
-        return Findings(self.chosen(), self.columns, self.kinds, self.unused, self.log)
+        return Findings(self.chosen(), self.columns, self.kinds, self.links.unused, self.log)
 
     def merge(self, found: Findings) -> None:
         self._kept += [found.chosen] * bool(found.chosen.height)
         self.columns |= found.columns
         for name, kinds in found.kinds.items():
             self.kinds.setdefault(name, set()).update(kinds)
-        self.unused.update(found.unused)
+        self.links.unused.update(found.unused)
         self.log.extend(found.log)
         self._make_room()
 
     def _make_room(self) -> None:
         if sum(map(len, self._kept)) > self._room:
             self._room = max(MOST_PAIRS, 2 * len(self.chosen()))
-
-    def distinct(self, codes: list[str]) -> list[str]:
-        """Of one record's several codes, those that add a meaning, so that it counts once."""
-        self._link(codes)
-        if not any(self.links_of[code] for code in codes):
-            self.unused.update(codes[:1])
-        first: dict[tuple[str, str], str] = {}
-        for link in sorted(
-            (k for c in codes for k in self.links_of[c]), key=lambda k: not k.meaning.detail
-        ):
-            if link.meaning.detail or link.feature.name not in {name for name, _ in first}:
-                first.setdefault((link.feature.name, link.meaning.detail), link.code)
-        return list(dict.fromkeys(first.values()))
-
-    def _meet(self, cells: pl.Series) -> None:
-        cells = cells.drop_nulls()
-        events = np.bincount(cells.to_physical().to_numpy())
-        met = np.flatnonzero(events)
-        codes = pl.Series(met, dtype=pl.UInt32).cat.to(pl.Categorical)
-        counts = dict(sorted(zip(codes, events[met].tolist(), strict=True)))
-        self._link(list(counts))
-        self.unused.update({code: n for code, n in counts.items() if not self.links_of[code]})
-
-    def _link(self, codes: list[str]) -> None:
-        for code in codes:
-            if code in self.links_of:
-                continue
-            spellings, before = self.codes.spellings(code), len(self.links)
-            self.links += [
-                Link(code, feature, meaning)
-                for meaning in self.codes.meanings(code)
-                if meaning.item != "troponin"
-                or meaning.detail in ("", self.records.troponin or meaning.detail)
-                for feature in self.by_item.get(meaning.item, ())
-            ]
-            self.links += [
-                Link(code, feature, Meaning(""))
-                for feature, pattern in self.coded
-                if any(map(pattern.match, spellings))
-            ]
-            self.links_of[code] = self.links[before:]
 
     def _near(self, events: pl.DataFrame, source: str) -> pl.DataFrame:
         """Each event beside each index time at which it may count. Few columns, since most go."""
@@ -157,7 +103,7 @@ class Timeline:
         start, end = self.clock.read(events["time"], source)
         reach = [
             (i, code, feature.window, (feature.window + YEAR) * feature.after + YEAR * self.live)
-            for i, (code, feature, _) in enumerate(self.links)
+            for i, (code, feature, _) in enumerate(self.links.all)
         ]
         near = (
             pl.LazyFrame({"patient": patient, "code": events["code"], "end": end})
@@ -180,7 +126,7 @@ class Timeline:
                 known = known.zip_with((known >= later).fill_null(True), later).set(is_lost, None)
 
         def of_links(holds: Callable[[Feature], bool]) -> pl.Expr:
-            return col("link").is_in([i for i, k in enumerate(self.links) if holds(k.feature)])
+            return col("link").is_in([i for i, k in enumerate(self.links.all) if holds(k.feature)])
 
         needs_no_time = of_links(lambda f: f.of == "sex") | (col("undated") & self.live)
         is_given = needs_no_time & ~is_written(pairs["time"])
@@ -227,7 +173,7 @@ class Timeline:
         if feature.each:
             parts = (
                 name,
-                self.codes.plain(link.code),
+                self.links.codes.plain(link.code),
                 "" if is_counted else unit.replace("%", "percent"),
             )
             name = re.sub(r"\W+", "_", " ".join(parts).lower()).strip("_")

@@ -66,7 +66,7 @@ def read_values(
     if feature.take == "count" or (variable is None and feature.take == "any"):
         return same(1)
     cells, read = _cells(events), partial(_read, notation)
-    if meaning.item in OXYGEN and meaning.item != feature.of:
+    if meaning.item in OXYGEN and isinstance(variable, YesNo):
         found = read(OXYGEN[meaning.item], cells, unit)
         flow = 6 if feature.of == "high_flow_oxygen" else 0
         limit = flow if meaning.item == "oxygen_flow" else np.where(found.high <= 1, 0.21, 21)

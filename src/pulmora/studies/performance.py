@@ -115,10 +115,9 @@ def _cutoffs(
     found: Tree = {}
     if counts.obstacle(needs_spread=False):
         return found
-    names, chosen = prediction.band_names, prediction.complete
-    for position in range(1, len(names)):
+    chosen = prediction.complete
+    for position, label in prediction.band_cutoffs.items():
         table = stats.confusion(everyone[chosen], prediction.band[chosen], cutoff=position)
-        label = names[position] + " or worse" * (position < len(names) - 1)
         found[label] = {"chosen_on_these_data": False, **table.measures()}
     of_risk = prediction.risk is not None and (prediction.rule is None or prediction.rule.link)
     values = prediction.risk if of_risk and prediction.risk is not None else prediction.score

@@ -42,11 +42,16 @@ class Prediction:
     cutoffs_are_fixed: bool = False  # so that no others are chosen on these data
 
     @property
+    def band_cutoffs(self) -> dict[int, str]:
+        """Each band but the lowest, by its position, as the start of those called positive."""
+        names = self.band_names
+        return {i: names[i] + " or worse" * (i < len(names) - 1) for i in range(1, len(names))}
+
+    @property
     def treatments(self) -> dict[str, Floats]:
         """For decision curves: its risks, and treating everyone from each band upward."""
         found = {} if self.risk is None else {self.name: self.risk}
-        for position, band in list(enumerate(self.band_names))[1:]:
-            label = band + " or worse" * (position < len(self.band_names) - 1)
+        for position, label in self.band_cutoffs.items():
             found[f"{self.name}: {label}"] = (self.band >= position).astype(float)
         return found
 

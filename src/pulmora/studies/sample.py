@@ -63,8 +63,6 @@ def read_sample(
 ) -> Sample:
     """The cohort is lenient: a question stops the study only if it is about something `needed`."""
     plan, problems, parts = cohort.plan, ProblemLog(), []
-    if not plan.mapping.outcome:
-        raise InputError("Name the outcome with --outcome COLUMN, or under [outcome] in a mapping.")
     asked = {"outcome", *(variable.name for variable in needed)}
     asked |= {"birth_date", "index_date"} if "age" in asked and "age" not in plan.sources else set()
     ends = {

@@ -14,7 +14,8 @@ from pulmora.recipes import RECIPES
 from pulmora.recipes.learners import require_ml
 from pulmora.recipes.training import Recipe
 from pulmora.rules import names_in
-from pulmora.studies.development import MODEL, run_development
+from pulmora.studies.appraisal import MODEL
+from pulmora.studies.development import run_development
 from pulmora.studies.study_file import DevelopmentDesign
 from pulmora.workflows.study import Study, earlier_files
 from pulmora.workflows.validate import listed, open_study

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from pulmora.cluster import connected
+from pulmora.errors import InputError
 from pulmora.files import FilePath
 from pulmora.intake.cohort import Cohort
 from pulmora.intake.mapping import OutcomeMapping, ReadingOptions, build_mapping
@@ -30,7 +31,9 @@ def open_study(
         mapping.outcome = (
             OutcomeMapping(any_of=columns) if columns[1:] else OutcomeMapping(column=columns[0])
         )
-    if event is not None and mapping.outcome:
+    if not mapping.outcome:
+        raise InputError("Name the outcome with --outcome COLUMN, or under [outcome] in a mapping.")
+    if event is not None:
         mapping.outcome.event = as_text(event)
     profile = profile and profile_file(profile)
     site = load_site(profile, model)

@@ -16,16 +16,18 @@ from pulmora.intake.formats.table import BATCH_ROWS, Rows, Table, check_names, f
 
 PARQUET = (".parquet", ".pq")
 PIECE_ROWS = BATCH_ROWS  # at least; a row group is never divided
+NOT_DATA = re.compile(r"\.|_(SUCCESS|temporary|(common_)?metadata)$")  # hidden, or Spark's own
 NO_KEY = "__HIVE_DEFAULT_PARTITION__"
 
 
 def files_in(folder: Path) -> list[Path]:
     """In the order that people expect: part-2 comes before part-10."""
+    if (folder / "_delta_log").is_dir():
+        raise InputError(f"{folder} is a Delta table, with old rows too. Export it as Parquet.")
     found = [
         path
         for path in folder.rglob("*")
-        if path.is_file()
-        and not any(re.match(r"\.|_[^=]*$", part) for part in path.relative_to(folder).parts)
+        if path.is_file() and not any(map(NOT_DATA.match, path.relative_to(folder).parts))
     ]
     return sorted(found, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
 
