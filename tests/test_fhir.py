@@ -293,3 +293,9 @@ def test_a_uuid_that_two_patients_share_names_neither():
 @pytest.mark.parametrize("past", [{"abatementDateTime": "2010-01-01"}, {"onsetString": "2009"}])
 def test_a_pe_in_the_past_is_not_acute(past):
     assert not pulmora.assess(fhir=bundle(condition("I26.99", None, **past))).record.has_acute_pe
+
+
+@pytest.mark.parametrize("kind", ["observation", "OBSERVATION", "Observation ", ""])
+def test_a_misspelt_resource_type_is_reported(kind):
+    values, said = read(pulse | {"resourceType": kind})
+    assert (values, "not a FHIR resource" in said) == ({}, True)

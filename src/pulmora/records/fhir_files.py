@@ -1,6 +1,7 @@
 """FHIR resources out of Bundles and NDJSON files."""
 
 import gzip
+import re
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +14,7 @@ from pulmora.variables.values import Problem
 
 LARGEST_BUNDLE, LONGEST_LINE, DEEPEST_BUNDLE = 200_000_000, 20_000_000, 5
 ENDINGS = (".json", ".ndjson", ".jsonl")
+TYPE = re.compile(r"[A-Z][a-z][A-Za-z]*")
 NOT_A_RESOURCE = Problem("malformed", "not a FHIR resource", "export it again")
 
 
@@ -37,7 +39,8 @@ def ending(path: Path) -> str:
 def entries_in(
     content: object, source: str, log: Log, place: str = "", url: object = "", depth: int = 0
 ) -> Iterator[Entry]:
-    if not isinstance(content, dict) or not isinstance(content.get("resourceType"), str):
+    kind = content.get("resourceType") if isinstance(content, dict) else None
+    if not (isinstance(content, dict) and isinstance(kind, str) and TYPE.fullmatch(kind)):
         log.add(source, [place or "the whole"], "", NOT_A_RESOURCE)
     elif content["resourceType"] != "Bundle":
         yield Entry(content, url if isinstance(url, str) else "", source, place or "the whole")
