@@ -42,11 +42,12 @@ def measured(name):
     with subprocess.Popen([sys.executable, script], stdout=subprocess.PIPE, text=True) as process:
         lines = [print(line, end="", flush=True) or line for line in process.stdout]
     if process.returncode:
-        sys.exit(f"{script.name} failed, so the page is unchanged.")
+        sys.exit(f"{script.name} failed, so its section is unchanged.")
     return f"{name.capitalize()}\n\n{about}\n\n{''.join(lines)}"
 
 
 if __name__ == "__main__":
-    earlier = {part.split()[0].lower(): part for part in PAGE.read_text("utf-8").split("\n## ")}
-    parts = [measured(s) if s in (sys.argv[1:] or SECTIONS) else earlier[s] for s in SECTIONS]
-    PAGE.write_text("\n## ".join([OPENING, *parts]), "utf-8")
+    parts = {part.split()[0].lower(): part for part in PAGE.read_text("utf-8").split("\n## ")}
+    for name in sys.argv[1:] or SECTIONS:
+        parts[name] = measured(name)
+        PAGE.write_text("\n## ".join([OPENING, *filter(None, map(parts.get, SECTIONS))]), "utf-8")

@@ -53,7 +53,7 @@ def over_http(address, path, order):
     def finish():
         while "busy" in (state := study.get("state").json()):
             time.sleep(0.05)
-        assert not state.get("error"), state
+        assert 'role="alert"' not in state["html"], state
 
     def work():
         study.put("upload/cohort", content=path.read_bytes()).raise_for_status()

@@ -54,6 +54,8 @@ def next_steps(text, **options):
         ),
         ("spo2=78", "ruled_out", "sick all the same"),
         ("saddle_embolus", "treat", "shown a PE"),
+        ("incidental_pe", "treat", "shown a PE"),
+        ("needs_reperfusion", "undetermined", "a need for reperfusion"),
         ("on_anticoagulant dvt_signs prior_vte", "image", "likely by Wells"),
         ("systolic_bp=<100", "undetermined", "not ruled out"),
         ("cardiac_arrest hemodynamic_instability=no", "undetermined", "not ruled out"),
@@ -76,6 +78,10 @@ def test_pathway(findings, decision, said):
         ("ventilation", "confirmed", "warning", "There is a need for ventilation"),
         ("systolic_bp=78", "confirmed", "critical", "Hypotensive: treat as high risk"),
         ("cardiac_arrest", "confirmed", "critical", "High risk"),
+        ("clinically_unstable", "confirmed", "critical", "Judged unstable: treat as high risk"),
+        ("age=16 cardiac_arrest", "confirmed", "critical", "Unstable"),
+        ("age=16 ventilation", "confirmed", "warning", "Under 18"),
+        ("on_anticoagulant lactate=6", "suspected", "warning", "On an anticoagulant"),
     ],
 )
 def test_the_worst_news_comes_first(findings, setting, urgency, begins):

@@ -203,6 +203,9 @@ def test_no_workers_and_then_no_scheduler(monkeypatch, tmp_path):
                 address = client.scheduler.address
             with cluster.connected(address), pytest.raises(pulmora.InputError, match="no workers"):
                 list(cluster.spread(abs, [1]))
+            with cluster.connected(address), pytest.raises(pulmora.InputError, match="no longer"):
+                process.send_signal(signal.SIGSTOP)
+                list(cluster.spread(abs, [1]))
         finally:
             process.kill()
     for wrong in (address, "", "nonsense://"):

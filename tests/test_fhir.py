@@ -212,9 +212,9 @@ EXAMPLES = {
 }  # fmt: skip
 
 
-def drug(name, days):
+def drug(name, days, status="active"):
     concept = {"coding": [{"code": "1", "display": name}]}
-    return {"resourceType": "MedicationRequest", "subject": {"reference": "Patient/p"}, "medicationCodeableConcept": concept, "authoredOn": ago(days=days)}  # fmt: skip
+    return {"resourceType": "MedicationRequest", "subject": {"reference": "Patient/p"}, "status": status, "medicationCodeableConcept": concept, "authoredOn": days and ago(days=days)}  # fmt: skip
 
 
 def pregnancy_status(code, days):
@@ -233,7 +233,13 @@ def pregnancy_status(code, days):
         (pregnancy_status("60001007", 40), []),
         (condition("Z79.01", ago(days=40)), ["on_anticoagulant"]),
         (drug("Apixaban 5 MG Oral Tablet", 40), ["on_anticoagulant"]),
-        (drug("Enoxaparin", 40), []),
+        (drug("Enoxaparin", 40, "completed"), []),
+        (drug("Enoxaparin", 3, "completed"), ["on_anticoagulant"]),
+        (drug("Enoxaparin", 40), ["on_anticoagulant"]),
+        (drug("Apixaban", 900), ["on_anticoagulant"]),
+        (drug("Apixaban", 900, "stopped"), []),
+        (drug("Apixaban", None), ["on_anticoagulant"]),
+        (condition("Z79.01", ago(days=900)), ["on_anticoagulant"]),
         (condition("I82.411", ago(days=5)), ["prior_vte", "dvt_signs"]),
         (condition("C34.90", ago(hours=3)), ["active_cancer"]),
     ],
@@ -257,13 +263,26 @@ def test_what_a_record_hints_at_is_never_assumed_absent(resource, in_doubt):
     assert (answered.answers["suspected"].decision, answered.problems) == ("ruled_out", [])
 
 
-def test_an_earlier_shock_is_said_beside_the_last_pressure():
-    low = observation("8480-6", 72, "mm[Hg]", "2024-03-01T09:00:00Z")
-    values, said = read(
-        low, observation("8480-6", 120, "mm[Hg]"), observation("3151-8", 15, "L/min")
-    )
-    assert values == {"systolic_bp": "120 mmHg", "on_oxygen": "yes", "high_flow_oxygen": "yes"}
-    assert said == "The record also has a systolic pressure under 90 (3 h old)."
+def test_a_record_s_pe_or_earlier_shock_bars_ruling_out():
+    def suspected(*resources, **typed):
+        well = {"age": 30, "heart_rate": 70, "d_dimer": "100 ng/mL FEU"} | typed
+        record = bundle(PATIENT, observation("8480-6", 120, "mm[Hg]", ago(hours=1)), *resources)
+        return pulmora.assess(well, fhir=record, assume_absent=True).answers["suspected"]
+
+    low = observation("8480-6", 72, "mm[Hg]", ago(hours=3))
+    assert (suspected().decision, suspected().urgency) == ("ruled_out", "calm")
+    assert (suspected(low).decision, suspected(low).urgency) == ("undetermined", "warning")
+    assert "a systolic pressure under 90 (3 h old) in the record" in suspected(low).headline
+    assert suspected(low, transient_hypotension="no").decision == "ruled_out"
+    with_pe = suspected(condition("I26.99", ago(hours=4)))
+    assert (with_pe.decision, "an acute PE" in with_pe.headline) == ("undetermined", True)
+
+
+def test_an_earlier_hypoxia_is_said_beside_the_last_saturation():
+    low = observation("2708-6", 82, "%", "2024-03-01T09:00:00Z")
+    values, said = read(low, observation("2708-6", 96, "%"), observation("3151-8", 15, "L/min"))
+    assert values == {"spo2": "96%", "on_oxygen": "yes", "high_flow_oxygen": "yes"}
+    assert said == "The record also has a saturation under 90 (3 h old)."
     assert read(low)[1] == ""
 
 

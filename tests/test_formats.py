@@ -358,3 +358,27 @@ def test_too_many_rows_for_excel_are_refused_at_the_first_batch(tmp_path):
         pulmora.score_file(
             tmp_path / "c.parquet", tmp_path / "o.xlsx", "spesi", progress=pytest.fail
         )
+
+
+def test_a_folder_s_links_are_followed_once(tmp_path):
+    for name, age in (("parts/site=A", 70), ("elsewhere", 85)):
+        (tmp_path / name).mkdir(parents=True)
+        pl.DataFrame({"age": [age]}).write_parquet(tmp_path / name / "0.parquet")
+    (tmp_path / "parts/site=B").symlink_to(tmp_path / "elsewhere")
+    scored = pulmora.score(tmp_path / "parts", "spesi")
+    assert scored.select("site", "age").rows() == [("A", 70), ("B", 85)]
+    (tmp_path / "parts/latest").symlink_to(tmp_path / "elsewhere")
+    with pytest.raises(pulmora.InputError, match="reached twice"):
+        pulmora.score(tmp_path / "parts", "spesi")
+
+
+@pytest.mark.parametrize(
+    ("other", "id", "said"),
+    [("t/_delta_log", 1, "Delta"), ("_backup", 1, "begins with _"), ("later", 1.0, "would round")],
+)
+def test_a_folder_that_would_double_or_merge_patients(tmp_path, other, id, said):
+    (tmp_path / other).mkdir(parents=True)
+    pl.DataFrame({"id": [2**60 + 1], "age": [70]}).write_parquet(tmp_path / "0.parquet")
+    pl.DataFrame({"id": [id], "age": [70]}).write_parquet(tmp_path / other / "1.parquet")
+    with pytest.raises(pulmora.InputError, match=said):
+        pulmora.score(tmp_path, "spesi")

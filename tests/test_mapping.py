@@ -326,6 +326,32 @@ def test_each_hospital_has_its_own_units(read, write, tmp_path):
     assert read("d_dimer", TWO_HOSPITALS, mapping=tmp_path / "again.toml") == expected
 
 
+@pytest.mark.parametrize(
+    ("rows", "more", "expected"),
+    [
+        ("West,400,ng/mL DDU\nEast,0.4,", "", [800, 800]),
+        ("West,400,\nEast,400 ng/mL,", "", [400, 800]),
+        ("East,400,ng/mL\nEast,0.4,FEU", "", [800, 400]),
+        ("1,0.4,\n2,400,", '[codes]\nsite = { 1 = "East" }', [800, 400]),
+        ("East,9,\nWest,9,ng/mL FEU", "[missing]\nd_dimer = [9]", [None, None]),
+    ],
+)
+def test_a_row_s_own_unit_comes_before_its_hospital_s(read, write, rows, more, expected):
+    """An FEU is half a DDU."""
+    units = '[units]\nd_dimer = "ng/mL FEU"\n[units_by.site]\nEast = { d_dimer = "mg/L DDU" }'
+    mapping = write(f"format = 1\n{units}\n{more}", "m.toml")
+    assert read("d_dimer", f"site,d_dimer,d_dimer_unit\n{rows}\n", mapping=mapping) == expected
+
+
+def test_a_hospital_that_no_row_has_is_asked_about(read, write):
+    units = 'format = 1\n[units_by.site]\nEats = { d_dimer = "ng/mL DDU" }'
+    rows = "site,D-dimer (ng/mL FEU)\nEast,400\n"
+    with pytest.raises(pulmora.InputError, match="names 'Eats', but 'site' has the values East"):
+        read("d_dimer", rows, mapping=write(units, "m.toml"))
+    each = write(units + '\nEast = { d_dimer = "ng/mL DDU" }', "m.toml")
+    assert read("d_dimer", rows, mapping=each) == [800]
+
+
 def test_dates_settle_an_age_given_as_a_bound(read):
     rows = "age,dob,admission date\n90+,1930-01-01,2024-01-01\n90+,,2024-01-01\n"
     assert read("age", rows) == [pytest.approx(94, abs=0.01), None]

@@ -93,6 +93,16 @@ def test_a_step_uses_an_earlier_one_s_model(tmp_path, write, run):
     assert again["predictors"]["model"]["auc"].value == apart["predictors"]["model"]["auc"]["value"]
 
 
+def test_a_failed_step_leaves_the_earlier_run_whole(tmp_path, write):
+    cohort, study, out = pulmora.simulate(), write(STEPS, "steps.toml"), tmp_path / "out"
+    steps = pulmora.repeat(study, cohort=cohort, output=out)
+    assert "flatter" in steps["everywhere"]["cohort"]["cautions"][0]  # of a data frame too
+    before = {path: path.read_bytes() for path in out.rglob("*.*")}
+    with pytest.raises(pulmora.InputError, match="step 'elsewhere'"):
+        pulmora.repeat(study, cohort=cohort.filter(site="A"), output=out)
+    assert {path: path.read_bytes() for path in out.rglob("*.*")} == before
+
+
 def test_a_paper_s_analysis_on_one_s_own_file(tmp_path, write):
     own = pulmora.simulate("lasso-mortality", 400, seed=5).rename(
         {"died": "Tod", "syncope": "Synkope"}
@@ -111,6 +121,7 @@ def test_a_paper_s_analysis_on_one_s_own_file(tmp_path, write):
     ("old", "new", "said"),
     [
         ('uses = ["first"]', 'uses = ["everywhere"]', "not an earlier step"),
+        ('uses = ["first"]', 'uses = ["first", "first"]', "two models of one name"),
         ("steps.first", 'steps."../first"', "pattern"),
         ('validation = { rules = ["spesi"] }', "", "exactly one of"),
         ('["age"]', '["height"]', "In the step 'first'"),

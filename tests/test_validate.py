@@ -342,7 +342,7 @@ def test_a_model_from_percentages_takes_percentages(write, tmp_path):
     pulmora.validate(cohort, "y", risk_percent="x", update="intercept", output=tmp_path / "out")
     again = pulmora.validate(cohort, "y", model=tmp_path / "out/model.json")
     assert again["predictors"]["model"]["observed_expected"].value == approx(1)
-    assert "fitted on this very file" in str(again)
+    assert "fitted on this very cohort" in str(again)
     with pytest.raises(pulmora.InputError, match="impossible"):
         pulmora.assess(x=101, model=tmp_path / "out/model.json")
 
@@ -491,6 +491,39 @@ def test_first_visits_are_the_earliest_by_date():
     assert "unknown outcome: 1" in str(study)
     with pytest.raises(pulmora.InputError, match="--map id="):
         pulmora.validate(visits.drop("id"), "y", marker="x", first_visits=True)
+
+
+@pytest.mark.parametrize(
+    "times", [("20:00", "03:00"), ("12:30 PM", "12:45 am"), ("1:00 p.m.", "9:00")]
+)
+def test_first_visits_on_one_day_and_without_an_id(times):
+    visits = pl.DataFrame({
+        "id": ["a", "a", "NA", "NA"], "x": range(4), "y": [1, 0, 1, 0],
+        "admission date": [f"2024-01-01 {time}" for time in times * 2],
+    })  # fmt: skip
+    cohort = pulmora.validate(visits, "y", marker="x", first_visits=True)["cohort"]
+    assert (cohort["n"], cohort["events"], cohort["cautions"]) == (3, 1, [])
+
+
+def test_a_few_repeated_rows_are_hidden_too():
+    cohort = pulmora.simulate(patients=300)
+    options = {"outcome": "deteriorated", "rules": "spesi", "hide_below": 11}
+    repeated = pl.concat([cohort, cohort.head(3)])
+    assert "A few rows repeat" in str(pulmora.validate(repeated, **options))
+    flow = pulmora.validate(repeated, **options, first_visits=True).to_dict()["cohort"]["flow"]
+    assert (flow["rows"], flow["later_visits"], flow["patients"]) == (None, None, 300)
+    with pytest.raises(pulmora.InputError, match="would hide every result"):
+        pulmora.validate(cohort.head(20), **options)
+
+
+def test_a_cutoff_of_risk_is_a_probability():
+    with pytest.raises(pulmora.InputError, match="from 0 to 1"):
+        pulmora.validate(
+            pulmora.simulate(),
+            "deteriorated",
+            rules="pe_score_logistic",
+            cutoff={"pe_score_logistic": [20]},
+        )
 
 
 def test_stated_cutoffs():

@@ -1,11 +1,12 @@
 """Where work runs: on this machine's cores or, inside `connected`, on a Dask cluster."""
 
+import logging
 import pickle
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from importlib.util import find_spec
@@ -43,12 +44,16 @@ def connected(scheduler: str | None) -> Iterator[None]:
             f"No Dask scheduler answers at '{scheduler}'. Give the address that 'dask scheduler' "
             "prints, such as tcp://127.0.0.1:8786."
         ) from None
-    with client:
-        token = _client.set(client)
-        try:
-            yield
-        finally:
-            _client.reset(token)
+    token, log = _client.set(client), logging.getLogger("distributed")
+    level = log.level
+    log.setLevel(logging.CRITICAL + 1)  # a lost cluster is said once, in our words
+    try:
+        yield
+    finally:
+        _client.reset(token)
+        with suppress(TimeoutError):
+            client.close(timeout=PATIENCE / 5)
+        log.setLevel(level)
 
 
 def is_connected() -> bool:
@@ -63,7 +68,14 @@ def _local_cores() -> int:
 
 
 def cores() -> int:
-    return max(sum(_client.get().nthreads().values()), 1) if is_connected() else _local_cores()
+    return max(_threads(_client.get()), 1) if is_connected() else _local_cores()
+
+
+def _threads(client: Any) -> int:
+    try:
+        return sum(client.sync(client.scheduler.ncores, callback_timeout=PATIENCE).values())
+    except (OSError, AttributeError, RuntimeError):
+        raise InputError("The scheduler no longer answers. Start it, and run again.") from None
 
 
 def spread(
@@ -125,9 +137,10 @@ def _result(client: Any, future: Any) -> Any:
             found, failure = future.result(PATIENCE)
             break
         except TimeoutError:
-            if client.status != "running" or not client.nthreads():
+            if not _threads(client):
                 raise InputError("The cluster has no workers. Start some, and run again.") from None
         except (Exception, CancelledError) as error:
+            _threads(client)
             raise InputError(
                 f"The cluster failed ({type(error).__name__}): see its logs, and whether its "
                 f"workers ran out of memory. {SAME_RELEASE}"

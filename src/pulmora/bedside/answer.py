@@ -8,6 +8,8 @@ from pulmora.bedside.wording import spoken
 from pulmora.engine.rule import Rule
 from pulmora.variables.terms import Term
 
+NEEDING_CARE = ("image", "treat", "intermediate_low", "intermediate_high")
+
 
 class Goal(NamedTuple):
     """Something still to settle: its name, its term, and words for each outcome's bits."""
@@ -34,18 +36,14 @@ class Answer:
     beside: dict[str, Sequence[Rule]] = field(default_factory=dict)
     goals: list[Goal] = field(default_factory=list)
     is_unstable: bool = False
+    has_problems: bool = False  # in what was entered or recorded
 
     @property
     def urgency(self) -> str:
         """Nothing with a caution is calm."""
         if self.is_unstable:
             return "critical"
-        if self.cautions or self.decision in (
-            "image",
-            "treat",
-            "intermediate_low",
-            "intermediate_high",
-        ):
+        if self.cautions or self.has_problems or self.decision in NEEDING_CARE:
             return "warning"
         return "calm" if self.decision in ("ruled_out", "low") else "open"
 

@@ -79,12 +79,16 @@ class Assessment:
         results = self.results | {
             rule.id: result(rule, self.evaluation) for rule in USUAL if rule.id not in self.results
         }
-        return {
-            setting: pathway(self.evaluation, results, self.site.strategy)
+        alarms = self.record.alarms if self.record else ()
+        answers = {
+            setting: pathway(self.evaluation, results, self.site.strategy, alarms)
             if setting == "suspected"
             else severity(self.evaluation, results)
             for setting in self.settings
         }
+        for answer in answers.values():
+            answer.has_problems = bool(self.problems)
+        return answers
 
     @cached_property
     def next(self) -> list[Step]:

@@ -49,18 +49,18 @@ def card(assessment: Assessment, setting: str) -> dict[str, Any]:
     return {
         "uuid": str(uuid4()),
         "summary": textwrap.shorten(summary, LONGEST_SUMMARY, placeholder=" …"),
-        "indicator": _indicator(assessment, answer),
+        "indicator": _indicator(answer),
         "detail": "\n\n".join([*detail, assessment.notice]),
         "source": {"label": "Pulmora"},
     }
 
 
-def _indicator(assessment: Assessment, answer: Answer) -> str:
+def _indicator(answer: Answer) -> str:
     """An order that the pathway supports needs no warning; one that it rules out does."""
     if answer.is_unstable:
         return "critical"
     needs_a_look = answer.decision in ("ruled_out", "treat", "intermediate_high")
-    return "warning" if needs_a_look or answer.cautions or assessment.problems else "info"
+    return "warning" if needs_a_look or answer.cautions or answer.has_problems else "info"
 
 
 def _plain(text: str) -> str:

@@ -1,9 +1,9 @@
 """Suspected PE: whether to image, by the site's strategy, with the others beside it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from pulmora.bedside.answer import Answer, Goal
-from pulmora.bedside.signs import FAILING, WORRYING, present
+from pulmora.bedside.signs import FAILING, SEEN_UNSTABLE, UNSTABLE, WORRYING, present
 from pulmora.bedside.wording import band_text, listed, score_text
 from pulmora.engine.evaluation import Evaluation
 from pulmora.engine.explanation import describe, span, value_text
@@ -15,11 +15,12 @@ from pulmora.rules.perc import PERC
 from pulmora.rules.strategy import RULED_OUT
 from pulmora.rules.wells import WELLS
 from pulmora.rules.years import YEARS_PREGNANCY, clot_in_leg
-from pulmora.variables.derived import clinically_unstable, hemodynamic_instability, rv_dysfunction
+from pulmora.variables.derived import rv_dysfunction
 from pulmora.variables.findings import (
     d_dimer,
     dvt_signs,
     exact_age,
+    incidental_pe,
     leg_ultrasound_dvt,
     low_clinical_suspicion,
     on_anticoagulant,
@@ -28,18 +29,14 @@ from pulmora.variables.findings import (
     saddle_embolus,
     subsegmental_only,
     swollen_and_tender,
-    systolic_bp,
-    vasopressors,
 )
 from pulmora.variables.terms import Comparison, InBands, Term, if_known
 from pulmora.variables.values import Range
 
 CHILD = exact_age < 18
-UNSTABLE = hemodynamic_instability | (systolic_bp < 90)
-SEEN_UNSTABLE = UNSTABLE | if_known(clinically_unstable | vasopressors, note="")
 BELIES_LOW_SUSPICION = if_known(pe_most_likely | dvt_signs, note="")
 PERC_RULES_OUT = low_clinical_suspicion & (PERC.total <= 0) & ~BELIES_LOW_SUSPICION
-SEEN_ON_CT = if_known(saddle_embolus | subsegmental_only, note="")
+SEEN_ON_CT = if_known(saddle_embolus | subsegmental_only | incidental_pe, note="")
 # With any of these, a strategy's "ruled out" is not the answer.
 BARS_RULING_OUT = FAILING | {
     rv_dysfunction: "RV dysfunction on imaging",
@@ -69,7 +66,10 @@ STOPS: list[tuple[Term, str, str]] = [
 ]  # fmt: skip
 
 
-def pathway(evaluation: Evaluation, results: Mapping[str, Result], chosen: str) -> Answer:
+def pathway(
+    evaluation: Evaluation, results: Mapping[str, Result], chosen: str, alarms: Sequence[str] = ()
+) -> Answer:
+    """`alarms` are what a record holds that bars ruling out, though it settles no finding."""
     answer = Answer("Suspected PE", "undetermined", "Not settled yet: PE is not ruled out.")
     answer.steps = {
         "Unstable": _yes_no(evaluation, SEEN_UNSTABLE),
@@ -80,6 +80,8 @@ def pathway(evaluation: Evaluation, results: Mapping[str, Result], chosen: str) 
         if evaluation.of(term).low:
             answer.decision, answer.headline = decision, headline
             answer.is_unstable = decision == "urgent"
+            if not answer.is_unstable and (signs := present(evaluation, FAILING | WORRYING)):
+                answer.cautions.append(f"There is {listed(signs)}.")
             return answer
     is_pregnant = evaluation.of(pregnant).low
     strategy = YEARS_PREGNANCY if is_pregnant else STRATEGIES[chosen]
@@ -89,14 +91,14 @@ def pathway(evaluation: Evaluation, results: Mapping[str, Result], chosen: str) 
     answer.steps["Probability"] = _probability_step(strategy, evaluation, results)
     answer.steps["D-dimer"] = _d_dimer_step(strategy, evaluation)
     _decide(answer, strategy, evaluation, results[strategy.id])
-    barring, worrying = present(evaluation, BARS_RULING_OUT), present(evaluation, WORRYING)
+    barring = [*present(evaluation, BARS_RULING_OUT), *alarms]
     if barring and answer.decision == "ruled_out":
         answer.decision = "undetermined"
         answer.headline = (
             f"Not ruled out: the score and tests are negative, but there is {listed(barring)}. "
             "Decide on imaging clinically."
         )
-    elif worrying and answer.decision == "ruled_out":
+    elif answer.decision == "ruled_out" and present(evaluation, WORRYING):
         answer.headline += " The patient is sick all the same."
     if (signs := present(evaluation, FAILING | WORRYING)) and answer.decision != "image":
         answer.cautions.append(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from pulmora.bedside.answer import Answer, Goal, goal_of
-from pulmora.bedside.signs import FAILING, WORRYING, present
+from pulmora.bedside.signs import FAILING, SEEN_UNSTABLE, WORRYING, present
 from pulmora.bedside.wording import band_text, listed, spoken
 from pulmora.engine.evaluation import Evaluation
 from pulmora.engine.explanation import item_text
@@ -36,10 +36,21 @@ ADVICE = {
 
 def severity(evaluation: Evaluation, results: Mapping[str, Result]) -> Answer:
     esc, aha = results[ESC_2019.id], results[AHA_ACC_2026.id]
+    is_unstable = bool(evaluation.of(SEEN_UNSTABLE).low)
     if esc.status == "not_applicable":
-        return Answer("Confirmed PE", esc.status, "Under 18: none of these rules applies.")
+        headline = (
+            "Unstable or hypotensive. " * is_unstable + "Under 18: none of these rules applies."
+        )
+        cautions = (
+            [f"There is {listed(signs)}."]
+            if (signs := present(evaluation, FAILING | WORRYING))
+            else []
+        )
+        return Answer(
+            "Confirmed PE", esc.status, headline, cautions=cautions, is_unstable=is_unstable
+        )
     answer = Answer("Confirmed PE", esc.band or esc.status, _headline(evaluation, esc))
-    answer.is_unstable = esc.band == "high" or bool(evaluation.of(hypotensive).low)
+    answer.is_unstable = is_unstable or esc.band == "high"
     letters = {band[0] for band in aha.candidates}
     meaning = f": {LETTERS[letters.pop()]}" if len(letters) == 1 else ""
     answer.steps = {
@@ -64,8 +75,9 @@ def severity(evaluation: Evaluation, results: Mapping[str, Result]) -> Answer:
 def _headline(evaluation: Evaluation, esc: Result) -> str:
     """The worst news comes first."""
     classes = listed(map(spoken, esc.candidates), "or")
-    if esc.band != "high" and evaluation.of(hypotensive).low:
-        return f"Hypotensive: treat as high risk until shown otherwise (ESC 2019: {classes})."
+    if esc.band != "high" and evaluation.of(SEEN_UNSTABLE).low:
+        state = "Hypotensive" if evaluation.of(hypotensive).low else "Judged unstable"
+        return f"{state}: treat as high risk until shown otherwise (ESC 2019: {classes})."
     signs = present(evaluation, FAILING if esc.band else FAILING | WORRYING)
     if signs and esc.band not in ADVICE:
         return f"There is {listed(signs)}, which outweighs the class (ESC 2019: {classes})."

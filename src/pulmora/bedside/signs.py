@@ -2,15 +2,21 @@
 
 from pulmora.engine.evaluation import Evaluation
 from pulmora.rules.shock_index import SHOCK_INDEX
-from pulmora.variables.derived import hypoperfusion
+from pulmora.variables.derived import clinically_unstable, hemodynamic_instability, hypoperfusion
 from pulmora.variables.findings import (
     high_flow_oxygen,
+    needs_reperfusion,
     respiratory_rate,
     spo2,
+    systolic_bp,
     transient_hypotension,
+    vasopressors,
     ventilation,
 )
-from pulmora.variables.terms import Term
+from pulmora.variables.terms import Term, if_known
+
+UNSTABLE = hemodynamic_instability | (systolic_bp < 90)
+SEEN_UNSTABLE = UNSTABLE | if_known(clinically_unstable | vasopressors, note="")
 
 # With these, a patient is unlike the stable ones in whom the rules were tested.
 FAILING: dict[Term, str] = {
@@ -18,6 +24,7 @@ FAILING: dict[Term, str] = {
     hypoperfusion: "organ hypoperfusion",
     ventilation: "a need for ventilation",
     high_flow_oxygen: "a need for high-flow oxygen",
+    needs_reperfusion: "a need for reperfusion",
 }
 WORRYING: dict[Term, str] = {
     spo2 < 90: "a saturation under 90%",

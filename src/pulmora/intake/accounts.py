@@ -35,6 +35,7 @@ class Account(NamedTuple):
     found_event: bool
     patients: int
     filtered: Counter[str]
+    groups: dict[str, set[str]]
 
 
 def _columns(cohort: Cohort) -> list[Column]:
@@ -53,7 +54,9 @@ def _settled(column: Column) -> Settled:
 def account_of(cohort: Cohort) -> Account:
     columns = [ColumnAccount(_settled(c), c.note, c.filled, c.problems) for c in _columns(cohort)]
     seen = (cohort.outcome.seen, cohort.outcome.found_event) if cohort.outcome else ({}, False)
-    return Account(_plan(cohort), columns, cohort.dates, *seen, cohort.patients, cohort.filtered)
+    return Account(
+        _plan(cohort), columns, cohort.dates, *seen, cohort.patients, cohort.filtered, cohort.groups
+    )
 
 
 def accept(cohort: Cohort, piece: Account) -> bool:
@@ -78,6 +81,8 @@ def accept(cohort: Cohort, piece: Account) -> bool:
         if (earlier := cohort.dates.setdefault(name, dates)) is not dates:
             earlier.filled += dates.filled
             earlier.unreadable += dates.unreadable
+    for name, met in piece.groups.items():
+        cohort.groups[name] |= met
     cohort.patients += piece.patients
     cohort.filtered.update(piece.filtered)
     return True

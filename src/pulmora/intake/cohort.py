@@ -14,7 +14,7 @@ from pulmora.engine.evaluation import Evaluation, evaluate
 from pulmora.engine.ranges import Reading, any_of, apart, choose, hull, is_open
 from pulmora.engine.rule import Rule
 from pulmora.errors import InputError
-from pulmora.intake.cells import PROBLEMS, problem_rows
+from pulmora.intake.cells import PROBLEMS, as_strings, problem_rows
 from pulmora.intake.columns import Column, QuestionError
 from pulmora.intake.dates import NOT_A_DATE, DateColumn, Dates, age_on, day_first
 from pulmora.intake.filters import describe_filter, passes
@@ -79,6 +79,9 @@ class Cohort:
         dated = [first.frame[column] for column in self.plan.date_columns]
         self.day_first = day_first(dated, mapping.dates)
         self.dates: dict[str, DateColumn] = {}
+        self.groups: dict[str, set[str]] = {
+            by.column: set() for by in self.plan.group_units.values()
+        }
         self.patients = 0
         self.filtered: Counter[str] = Counter()
 
@@ -140,7 +143,7 @@ class Cohort:
             raise InputError(f"The filters leave no patient in {self.table.name}. Loosen them.")
         for column in chain(*self.columns.values()):
             with self._asking(column.variable.name):
-                column.finish()
+                column.finish(self.groups)
         if self.outcome:
             with self._asking("outcome"):
                 self.outcome.finish()
@@ -159,6 +162,8 @@ class Cohort:
             self.plan.questions.setdefault(about, str(question))
 
     def _filter(self, rows: Rows) -> Rows:
+        for name, met in self.groups.items():
+            met.update(as_strings(rows.frame[name].unique()).fill_null(""))
         for rule in self.plan.mapping.filter:
             column = self.plan.find(rule.column)
             held = (

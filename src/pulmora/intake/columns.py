@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from pulmora.errors import InputError
 from pulmora.intake.cells import CellReader, Cells, as_strings, code_key
+from pulmora.intake.row_units import GroupUnits, with_units
 from pulmora.variables.kinds import Quantity, Variable, YesNo
 from pulmora.variables.values import DECIMAL_COMMA, DECIMAL_POINT, GROUPED, Notation, Problem, Range
 
@@ -51,7 +52,7 @@ class Column:
     grouping_marks: str = ","
     decimal: str | None = None  # as the user stated it
     usual_decimal: str = ""  # as the rest of the file has it
-    row_units: dict[str | float, str] | None = None  # for each value, if `unit_column` is of groups
+    group_units: GroupUnits | None = None
     note: str = ""
     empty: int = 0
     filled: int = 0
@@ -65,13 +66,9 @@ class Column:
 
     def read(self, frame: pl.DataFrame) -> Cells:
         series = frame[self.name]
-        if self.unit_column:
-            series, unit = as_strings(series), as_strings(frame[self.unit_column]).fill_null("")
-            if self.row_units is not None:
-                units = {each: self.row_units.get(code_key(each), "") for each in unit.unique()}
-                unit = unit.replace_strict(units, return_dtype=pl.String)
-            series = (series + " " + unit).zip_with(
-                series.str.contains(r"\d\s*$").fill_null(False), series
+        if self.unit_column or self.group_units:
+            series = with_units(
+                frame, self.name, self.unit_column, self.group_units, self.cells.codes
             )
         if not self.filled:  # the first cells to hold anything settle how all are read
             self._settle(series.drop_nulls())
@@ -82,7 +79,14 @@ class Column:
         self.problems.update({problem: len(rows) for problem, rows in cells.problems.items()})
         return cells
 
-    def finish(self) -> None:
+    def finish(self, groups: Mapping[str, set[str]]) -> None:
+        """`groups` has the values met in each column of [units_by]."""
+        by = self.group_units
+        if by and (absent := by.misspelt(groups[by.column])):
+            raise self._ask(
+                f"[units_by] names '{absent}', but '{by.column}' has "
+                f"{listable(groups[by.column])}. Correct it, or give every group its unit."
+            )
         self._refuse_if_wrong(self.problems, self.filled)
 
     def _ask(self, text: str) -> QuestionError:
@@ -180,7 +184,9 @@ class Column:
 
     def _ask_about_nines(self, sample: Counter[str]) -> None:
         """A possible value, such as a D-dimer of 999, that is too common to be measured."""
-        numbers = [(code_key(text), count) for text, count in sample.items()]
+        numbers = [
+            (code_key(text.strip().partition(" ")[0]), count) for text, count in sample.items()
+        ]
         for code in (99, *NINES) if self.variable.name == "age" else NINES:
             near = [
                 (n, c) for n, c in numbers if isinstance(n, float) and abs(n / code - 1) < 0.025

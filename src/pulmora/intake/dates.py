@@ -20,6 +20,7 @@ MONTHS = (
     "jul|juil|lug", "aug|aou|ago", "sep|set", "oct|okt|ott", "nov", "dec|dez|dic",
 )  # fmt: skip
 TIME = r"[T\s,:]+\d{1,2}:\d{2}.*$"
+CLOCK = r"(?i)([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})[.0-9]*)?(?:\s*([ap])\.?m)?"
 YEAR_FIRST = re.compile(r"(\d{4})([-/. ]?)(\d{1,2})\2(\d{1,2})")
 YEAR_LAST = re.compile(r"(\d{1,2})([-/. ]) ?(\d{1,2})\2 ?(\d{4})")
 DAY_AND_NAME = re.compile(
@@ -45,6 +46,15 @@ class Dates(NamedTuple):
 
 def _without_time(series: pl.Series) -> pl.Series:
     return as_strings(series).str.replace(TIME, "")
+
+
+def time_of_day(series: pl.Series) -> NDArray[np.float64]:
+    """As a share of the day, and 0 where no time is written."""
+    hour, minute, second, half = as_strings(series).str.extract_groups(CLOCK).struct.unnest()
+    hours, minutes, seconds = (part.cast(pl.Int32).fill_null(0) for part in (hour, minute, second))
+    is_pm = half.str.to_lowercase() == "p"
+    hours = (hours % 12 + 12 * is_pm.cast(pl.Int32)).fill_null(hours)
+    return np.asarray((3600 * hours + 60 * minutes + seconds) / 86_400)
 
 
 def day_first(columns: Iterable[pl.Series], stated: str | None) -> bool | None:

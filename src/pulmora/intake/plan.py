@@ -25,6 +25,7 @@ from pulmora.intake.names import (
     unit_in_header,
 )
 from pulmora.intake.patient import check_unit
+from pulmora.intake.row_units import GroupUnits, completed
 from pulmora.intake.site import Site
 from pulmora.rules import VARIABLES, find_variable
 from pulmora.variables.kinds import Quantity, Variable, YesNo
@@ -55,7 +56,7 @@ class Plan:
         self.units = {find_variable(name): unit for name, unit in mapping.units.items()}
         for variable, unit in self.units.items():
             check_unit(variable, unit)
-        self._grouped_units = self._units_by()
+        self.group_units = self._units_by()
         for name, columns in mapping.columns.items():
             self._map(name, [columns] if isinstance(columns, str) else columns)
         taken = set(map(self.find, mapping.ignore))
@@ -71,16 +72,17 @@ class Plan:
                 self.find(key)
         self.age_from_dates = self._settle_age()
 
-    def _units_by(self) -> dict[Variable, tuple[str, dict[str | float, str]]]:
-        found: dict[Variable, tuple[str, dict[str | float, str]]] = {}
-        for column, groups in self.mapping.units_by.items():
-            for value, units in groups.items():
+    def _units_by(self) -> dict[Variable, GroupUnits]:
+        found: dict[Variable, GroupUnits] = {}
+        for key, groups in self.mapping.units_by.items():
+            column = self.find(key)
+            for group, units in groups.items():
                 for name, unit in units.items():
                     check_unit(variable := find_variable(name), unit)
-                    by, own = found.setdefault(variable, (self.find(column), {}))
-                    if by != self.find(column):
+                    own = found.setdefault(variable, GroupUnits(column, self.codes(column)))
+                    if own.column != column:
                         raise InputError(f"[units_by] gives {name} under two columns. Keep one.")
-                    own[code_key(value)] = unit
+                    own.units[group] = unit
         return found
 
     def _settle_age(self) -> bool:
@@ -218,26 +220,24 @@ class Plan:
             strange = (m[1] for text in texts for m in LOOKS_LIKE_UNIT.finditer(text))
             return stated or next(strange, "")
         ours, theirs = (
-            find_unit(variable, _completed(*both))
-            for both in ((stated, in_file), (in_file, stated))
+            find_unit(variable, completed(*both)) for both in ((stated, in_file), (in_file, stated))
         )
         if ours != theirs:
             self.questions[variable.name] = (
                 f"Column '{column}' says that it is in {in_file}, but the unit given for "
                 f"{variable.name} is {stated}. Correct whichever is wrong."
             )
-        return _completed(stated, in_file)
+        return completed(stated, in_file)
 
     def column(self, name: str, variable: Variable, how: str = "") -> Column:
         """A fresh reader of one column, with all that the file, mapping and site say of it."""
         unit = ""
         if isinstance(variable, Quantity) and variable.units:
-            unit = _completed(self._stated_unit(variable, name), self.site.units.get(variable, ""))
+            unit = completed(self._stated_unit(variable, name), self.site.units.get(variable, ""))
         reader = CellReader(variable, unit, codes=self.codes(name, variable))
         beside = {fold(each) + word for each in (name, variable.name) for word in ("unit", "units")}
         unit_column = next((c for c in self.table.columns if fold(c) in beside), None)
         unit_column = unit_column if isinstance(variable, Quantity) and variable.units else None
-        unit_column, row_units = self._grouped_units.get(variable, (unit_column, None))
         return Column(
             name,
             reader,
@@ -246,7 +246,7 @@ class Plan:
             self.table.grouping_marks,
             self.mapping.decimal,
             self._decimal,
-            row_units,
+            self.group_units.get(variable),
         )
 
     @cached_property
@@ -269,12 +269,3 @@ class Plan:
         for key, stated in self.mapping.codes.items():
             codes |= {k: as_text(v) for k, v in stated.items()} if fold(key) in keys else {}
         return {code_key(code): meaning for code, meaning in codes.items()}
-
-
-def _completed(unit: str, fallback: str) -> str:
-    """The first unit; of a D-dimer's, with whichever half it lacks taken from the second."""
-    basis = [word for text in (unit, fallback) for word in ("FEU", "DDU") if word in text.upper()]
-    if not basis or not unit:
-        return unit or fallback
-    measures = [m for text in (unit, fallback) if (m := re.sub("(?i)feu|ddu", "", text).strip())]
-    return " ".join([*measures[:1], basis[0]])

@@ -26,6 +26,7 @@ SCHEMA = (
 )
 UNPROVEN = {"refuted", "entered-in-error", "provisional", "differential", "unconfirmed"}
 OVER = {"resolved", "inactive", "remission"}
+FINISHED = ("completed", "stopped")
 IN_THE_PAST = ("abatement", "onsetAge", "onsetRange", "onsetString")
 ANSWERS = {"373066001": "yes", "373067005": "no", "LA33-6": "yes", "LA32-8": "no"}
 ANSWERS |= {"77386006": "yes", "60001007": "no"}  # pregnant, and not
@@ -140,6 +141,7 @@ class FhirReader:
         if patient is None or patient not in names or patient in self._doubled:
             return []
         rows = []
+        may_be_undated, is_measured = reader in (_condition, _medication), reader is _observation
         for codes, event in reader(resource):
             is_billed = event.get("is_billed")
             if is_billed or (kind == "Condition" and not event["recorded"]):
@@ -155,14 +157,7 @@ class FhirReader:
                 for name in names[patient]:
                     event |= {"patient": name, "code": code, "record": entry.name}
                     texts = (_text(event.get(key)) for key in TEXTS)
-                    rows.append(
-                        (
-                            *texts,
-                            bool(event.get("ended")),
-                            kind == "Condition",
-                            kind == "Observation",
-                        )
-                    )
+                    rows.append((*texts, bool(event.get("ended")), may_be_undated, is_measured))
         return rows
 
     def _discharge(self, resource: Json) -> Any:
@@ -274,7 +269,8 @@ def _medication(resource: Json) -> Iterator[tuple[list[str], Event]]:
         None, map(resource.get("medicationReference", {}).get, ("reference", "display"))
     )
     recorded = resource.get("authoredOn") or resource.get("dateAsserted")
-    yield codes, {"time": _when(resource, "effective")[0] or recorded, "recorded": recorded}
+    time, ended = _when(resource, "effective")[0], resource.get("status") in FINISHED
+    yield codes, {"time": time or recorded, "recorded": recorded, "ended": ended}
 
 
 READERS = {

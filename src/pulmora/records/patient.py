@@ -20,7 +20,7 @@ from pulmora.records.events import Log
 from pulmora.records.features import DAY, HOUR, PRESENT_EPISODE, Feature, Features
 from pulmora.records.fhir import FhirReader
 from pulmora.records.fhir_files import Entry, entries_in, read_entries
-from pulmora.records.hints import HINTS, WORST
+from pulmora.records.hints import HINTS, LOW_PRESSURE, WORST
 from pulmora.records.timeline import Timeline
 
 ACUTE_PE = Feature("acute_pe", "acute_pe", "any", PRESENT_EPISODE, unless_ended=True)
@@ -47,6 +47,12 @@ class Record:
     def cautions(self) -> list[str]:
         hints = "; ".join(dict.fromkeys(self.hints.values()))
         return self.problems + [f"The record has {hints}. Ask, and enter the answer."] * bool(hints)
+
+    @property
+    def alarms(self) -> list[str]:
+        """With these, PE is not ruled out."""
+        found = ["an acute PE" * self.has_acute_pe, self.hints.get("transient_hypotension")]
+        return [f"{each} in the record" for each in found if each]
 
 
 @cache
@@ -100,7 +106,11 @@ def read_record(
     for worst in WORST:
         if (seen := values.pop(worst.name, None)) and seen.value == "yes":
             last = values.get(worst.of or "")
-            if not last or last.time != seen.time:
+            if last and last.time == seen.time:
+                continue
+            if worst is LOW_PRESSURE:
+                hints["transient_hypotension"] = _said(worst.name, seen)
+            else:
                 log.note(f"The record also has {_said(worst.name, seen)}.")
     shown = index.select(clock.shown(pl.col("at"))).item()
     return Record(key, shown, values, log.notes + log.lines(), has_acute_pe, hints)

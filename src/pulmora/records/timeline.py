@@ -128,7 +128,8 @@ class Timeline:
         def of_links(holds: Callable[[Feature], bool]) -> pl.Expr:
             return col("link").is_in([i for i, k in enumerate(self.links.all) if holds(k.feature)])
 
-        needs_no_time = of_links(lambda f: f.of == "sex") | (col("undated") & self.live)
+        still_holds = col("undated") & (of_links(lambda f: f.unless_ended) | self.live)
+        needs_no_time = of_links(lambda f: f.of == "sex") | still_holds
         is_given = needs_no_time & ~is_written(pairs["time"])
         if self.live:
             is_given |= start <= at + CLOCKS_DIFFER

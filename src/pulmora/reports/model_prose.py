@@ -96,9 +96,9 @@ def _against_rules(results: Tree) -> list[str]:
         and row["auc_difference"].value is not None
     ]
     best = min(rows, key=lambda row: row["auc_difference"].value, default=None)
-    return (
-        [f"Against the closest published rule: {prose.difference(results, best)}"] if best else []
-    )
+    is_any_hidden = any(row["n"] is None for row in results["comparisons"])
+    closest = "closest published rule" + " that is shown" * is_any_hidden
+    return [f"Against the {closest}: {prose.difference(results, best)}"] if best else []
 
 
 def _provisos(results: Tree, design: DevelopmentDesign) -> Iterator[str]:

@@ -69,7 +69,7 @@ def run_development(
     evaluation = evaluate(sample.readings, assume_absent=design.assume_absent)
     published = [from_rule(rule, evaluation, sample.n) for rule in rules]
     published = [each for each in published if design.rules or each.complete.any()]
-    results = describe_cohort(sample, groupings, "develop") | appraisal.in_new_patients(
+    results = describe_cohort(sample, groupings, design) | appraisal.in_new_patients(
         work, published
     )
     for each in published:

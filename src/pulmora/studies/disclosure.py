@@ -6,6 +6,7 @@ from typing import Any
 from pulmora.stats.estimate import Estimate, undefined
 
 CELLS = ("tp", "fp", "fn", "tn")
+CONCEALED = ("n", "events", "summary", "cutoff", *CELLS)
 LONE_COUNTS = (
     "missing", "incomplete", "not_applicable", "undetermined", "ungrouped", "without_dates",
     "filtered", "later_visits", "unfitted", "imputed", "outcome_unknown",
@@ -29,13 +30,14 @@ def hide_small(tree: Any, below: int, *, anyway: bool = False, adds_up: bool = F
     if adds_up and len(hidden) == 1 and others:
         hidden.add(min(others, key=lambda key: rows[key]["n"]))
     conceal = anyway or _is_small(tree, below)
+    lone = {key for key in LONE_COUNTS if isinstance(tree.get(key), int) and 0 < tree[key] < below}
+    if lone and "rows" in tree:  # the flow of patients, which adds up to it
+        lone.add("rows")
     shown: dict[str, Any] = {}
     for key, value in tree.items():
         if conceal and isinstance(value, Estimate):
             shown[key] = _hidden(below)
-        elif (conceal and key in ("n", "events", "summary", "cutoff", *CELLS)) or (
-            key in LONE_COUNTS and isinstance(value, int) and 0 < value < below
-        ):
+        elif key in lone or (conceal and key in CONCEALED):
             shown[key] = None
         elif key == "curves" and conceal:
             shown[key] = {}

@@ -8,6 +8,7 @@ import numpy as np
 from pulmora import stats
 from pulmora.engine.explanation import figure
 from pulmora.engine.rule import Band, Score
+from pulmora.errors import InputError
 from pulmora.stats.estimate import Flags, Floats, Test
 from pulmora.studies.predictors import Prediction
 
@@ -122,8 +123,10 @@ def _cutoffs(
     of_risk = prediction.risk is not None and (prediction.rule is None or prediction.rule.link)
     values = prediction.risk if of_risk and prediction.risk is not None else prediction.score
     for cut in settings.stated.get(prediction.name, ()):
+        if of_risk and not 0 <= cut <= 1:
+            raise InputError(f"--cutoff for {prediction.name} is a risk. Give it from 0 to 1.")
         table = stats.confusion(everyone[chosen], values[chosen], cutoff=cut)
-        label = "risk " * bool(of_risk) + f"≥ {figure(cut)}"
+        label = "risk " * bool(of_risk) + f"≥ {cut:.15g}"
         found[label] = {"chosen_on_these_data": False, **table.measures()}
     if (
         prediction.cutoffs_are_fixed

@@ -11,6 +11,7 @@ from pulmora.errors import InputError
 from pulmora.intake.cells import as_strings, code_key, spellings_of
 from pulmora.intake.cohort import Batch, Cohort
 from pulmora.intake.columns import QuestionError
+from pulmora.intake.dates import time_of_day
 from pulmora.intake.formats.table import counted
 from pulmora.intake.problems import ProblemLog
 from pulmora.stats.estimate import Flags, Floats
@@ -19,6 +20,7 @@ from pulmora.variables.kinds import Variable
 from pulmora.variables.values import UNKNOWN, Range, plain, whole_scale
 
 MOST_CELLS = 100_000_000
+EPOCH, DAY = np.datetime64(0, "D"), np.timedelta64(1, "D")
 STAY_DATES = ("discharge_date", "death_date", "follow_up_date")
 
 
@@ -73,13 +75,15 @@ def read_sample(
     named, index = plan.role("id"), plan.role("index_date")
     if first_visits and not named:
         raise InputError("--first-visits needs each row's patient. Add --map id=COLUMN.")
-    dated = [*dated, *([index] if first_visits and index else [])]
     for batch in cohort.batches({*cohort.available, *needed}, assume_absent=False):
         _stop_at_questions(cohort, asked)
         if cohort.patients * len(cohort.columns) > MOST_CELLS:
             raise InputError(f"A study takes up to {MOST_CELLS:,} values. Filter the cohort.")
         problems.add(batch.problems)
         parts.append(_part(cohort, batch, groups, {r: c for r, c in ends.items() if c}, dated))
+        if first_visits and index:
+            days = (batch.dates(index).earliest - EPOCH) / DAY
+            parts[-1]["moment"] = days + time_of_day(batch.rows.frame[index])
     _stop_at_questions(cohort, asked)
     joined = {
         key: np.concatenate([part[key] for part in parts])
@@ -88,7 +92,7 @@ def read_sample(
     }
     first = np.ones(cohort.patients, bool)
     if first_visits:
-        first = _first_rows(joined["label", named], joined.get(("date", index)))
+        first = _first_rows(joined["label", named], joined.get("moment"))
     known = first & ~np.isnan(joined["outcome"])
     kept = {key: column[known] for key, column in joined.items()}
     readings = {
@@ -125,7 +129,7 @@ def read_sample(
 def _first_rows(ids: np.ndarray, days: Floats | None) -> Flags:
     """Each patient's earliest row, by its date or else its place. One without an id is alone."""
     order = np.arange(len(ids)) if days is None else np.argsort(days, kind="stable")
-    names = pl.Series(ids[order].tolist(), dtype=pl.String).str.strip_chars().replace("", None)
+    names = pl.Series(ids[order].tolist(), dtype=pl.String)
     first = np.empty(len(ids), bool)
     first[order] = (names.is_first_distinct() | names.is_null()).to_numpy()
     return first
@@ -139,7 +143,7 @@ def _stop_at_questions(cohort: Cohort, asked: set[str]) -> None:
 def _part(
     cohort: Cohort, batch: Batch, groups: Sequence[str], ends: dict[str, str], dated: Sequence[str]
 ) -> dict[object, np.ndarray]:
-    plan, size, day = cohort.plan, batch.rows.frame.height, np.timedelta64(1, "D")
+    plan, size = cohort.plan, batch.rows.frame.height
     assert batch.outcome is not None
     part: dict[object, np.ndarray] = {"outcome": batch.outcome}
     for variable, reading in batch.evaluation.readings.items():
@@ -150,17 +154,21 @@ def _part(
     for name in (*groups, *filter(None, [plan.role("id")])):
         column = plan.find(name)
         texts = as_strings(batch.rows.frame[column])
-        part["label", name] = (
-            _labels(texts, plan.codes(column)) if name in groups else texts.to_numpy()
-        )
+        part["label", name] = _labels(texts, plan.codes(column)) if name in groups else _ids(texts)
     for role, column in ends.items():
         end, start = batch.dates(column), batch.dates(plan.role("index_date") or "")
         # An unreadable date counts as negative, which leaves the patient out of the curves.
         unclear = end.unreadable | (end.earliest < end.latest)
-        part["days", role] = np.where(unclear, -1, (end.earliest - start.earliest) / day)
+        part["days", role] = np.where(unclear, -1, (end.earliest - start.earliest) / DAY)
     for name in dated:
-        part["date", name] = (batch.dates(plan.find(name)).earliest - np.datetime64(0, "D")) / day
+        part["date", name] = (batch.dates(plan.find(name)).earliest - EPOCH) / DAY
     return part
+
+
+def _ids(texts: pl.Series) -> np.ndarray:
+    """Rows whose id is written 'NA' are not one patient."""
+    ids = texts.str.strip_chars()
+    return ids.set(ids.str.to_lowercase().is_in(list(UNKNOWN)).fill_null(False), None).to_numpy()
 
 
 def _labels(texts: pl.Series, codes: dict[str | float, str]) -> np.ndarray:

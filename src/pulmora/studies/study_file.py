@@ -126,6 +126,10 @@ class StudyFile(Analysis, Document):
         for position, (name, step) in enumerate(steps.items()):
             if unknown := set(step.uses) - set(list(steps)[:position]):
                 raise ValueError(f"'{name}' uses '{min(unknown)}', which is not an earlier step")
+            made = [steps[each].development for each in step.uses]
+            names = [design.name for design in made if design]
+            if len(set(names)) < len(names):
+                raise ValueError(f"'{name}' uses two models of one name. Give each step's a name")
         return self
 
     def text(self) -> str:

@@ -90,7 +90,7 @@ def run_validation(
             }
         trees.append(tree)
         progress(len(trees) / (design.impute or 1))
-    results = describe_cohort(sample, groupings, "validate") | (
+    results = describe_cohort(sample, groupings, design) | (
         pool(trees) if design.impute else trees[0]
     )
     if design.impute:
@@ -196,19 +196,26 @@ def analyse(
     }
 
 
-def describe_cohort(sample: Sample, groupings: dict[str, Tree], command: str) -> Tree:
+def describe_cohort(sample: Sample, groupings: dict[str, Tree], design: Design) -> Tree:
+    events = int(sample.outcome.sum())
+    if 0 < min(events, sample.n - events) < design.hide_below:
+        raise InputError(
+            f"Under {design.hide_below} patients had the outcome, or did not, so --hide-below "
+            "would hide every result. Lower it, or add patients."
+        )
     by_outcome = {"no event": ~sample.outcome, "event": sample.outcome}
     tabled = {
         name: groups for name, groups in groupings.items() if len(groups) <= MOST_BASELINE_GROUPS
     }
     repeats = 0 if sample.ids is None else len(ids := sample.ids.drop_nulls()) - ids.n_unique()
+    some = counted(repeats, "row") if repeats >= design.hide_below else "A few rows"
     cautions = [
-        f"{counted(repeats, 'row')} repeat an earlier row's id. Each row counts as a patient, "
+        f"{some} repeat an earlier row's id. Each row counts as a patient, "
         "which can bias the event rate and narrows the intervals. --first-visits keeps one row "
         "for each."
     ] * bool(repeats)
     return {
-        "study": command,
+        "study": "validate" if isinstance(design, ValidationDesign) else "develop",
         "pulmora": __version__,
         "cohort": {
             "name": sample.name,

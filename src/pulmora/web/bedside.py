@@ -96,7 +96,7 @@ def _view(found: Assessment, setting: str, shown: set[Variable]) -> dict[str, An
     return {
         "html": html,
         "headline": answer.headline,
-        "urgency": "warning" if found.problems and not answer.is_unstable else answer.urgency,
+        "urgency": answer.urgency,
         "cautions": [*answer.cautions, *chart.problems(found)],
         "note": chart.chart_note(found, setting),
         "next": upcoming,

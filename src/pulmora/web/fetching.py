@@ -35,7 +35,8 @@ async def fetch(url: str, headers: Mapping[str, str] | None = None) -> dict[str,
             client.stream("GET", url) as response,
         ):
             async for chunk in response.raise_for_status().aiter_bytes():
-                if len(body := body + chunk) > LARGEST_REPLY:
+                body += chunk
+                if len(body) > LARGEST_REPLY:
                     raise FetchError
         content = parse_json(bytes(body), "")
     except (httpx.HTTPError, httpx.InvalidURL, TimeoutError, InputError, UnicodeError):

@@ -16,7 +16,7 @@ from pulmora.rules.model_file import ModelFile
 from pulmora.studies.simulation import simulate
 from pulmora.studies.study_file import Analysis, StudyFile, checksum
 from pulmora.workflows.develop import develop, recipe_of
-from pulmora.workflows.study import Study
+from pulmora.workflows.study import Study, earlier_files
 from pulmora.workflows.validate import validate
 
 PAPERS = {path.stem: path for path in (Path(__file__).parent / "papers").glob("*.toml")}
@@ -54,6 +54,8 @@ def repeat(
         saved.reading = _overlaid(saved.reading, Mapping.load(mapping))
     if folder and (saved.steps or saved.simulated):
         _claim(folder)
+        for name, step in (saved.steps or {}).items():
+            earlier_files(folder / name, "develop" if step.development else "validate")
     if cohort is None:
         cohort = _own_cohort(saved, path, folder)
     profile = path.parent / saved.profile if saved.profile else None
@@ -67,12 +69,14 @@ def repeat(
         try:
             steps[name] = run(
                 step, _overlaid(saved.reading, step.reading), [*models, *used],
-                output=folder and folder / name,
                 progress=lambda share: progress((len(steps) + share) / count),
             )  # fmt: skip
         except InputError as error:
             raise InputError(f"In the step '{name}': {error}") from None
-    if folder:
+    if folder:  # only now, so that a step that fails leaves an earlier run whole
+        for name, done in steps.items():
+            done.save(folder / name)
+            (folder / "index.html").unlink(missing_ok=True)  # it is of the earlier run
         write_text(folder / "index.html", render_html(_overview(saved, steps)))
     return steps
 

@@ -1,6 +1,7 @@
 """A finished study: its results, its report, and the folder that holds them."""
 
 import filecmp
+import hashlib
 import json
 import os
 import re
@@ -16,6 +17,7 @@ from pulmora.documents import readable_json
 from pulmora.errors import InputError
 from pulmora.files import FilePath, refuse_overwriting
 from pulmora.intake.cells import value_key
+from pulmora.intake.formats.frames import to_polars
 from pulmora.intake.mapping import Mapping
 from pulmora.intake.site import Site
 from pulmora.reports.development import development_report
@@ -39,8 +41,10 @@ class Inputs:
     files: list[object]  # never to be overwritten
 
     @cached_property
-    def checksum(self) -> str | None:
-        return checksum(Path(self.cohort)) if isinstance(self.cohort, str | os.PathLike) else None
+    def checksum(self) -> str:
+        if isinstance(self.cohort, str | os.PathLike):
+            return checksum(Path(self.cohort))
+        return hashlib.sha256(to_polars(self.cohort).hash_rows().to_numpy().tobytes()).hexdigest()
 
 
 @dataclass(repr=False)
@@ -61,9 +65,9 @@ class Study:
         for id, model in self.inputs.site.model_files.items():
             its = model.provenance.get("rows_kept", {})
             is_apart = any(_disjoint(kept[c], its[c]) for c in kept if c in its)
-            if cohort and model.provenance.get("cohort_sha256") == cohort and not is_apart:
+            if model.provenance.get("cohort_sha256") == cohort and not is_apart:
                 self.results["cohort"]["cautions"].append(
-                    f"'{id}' was fitted on this very file, so its figures here are at least "
+                    f"'{id}' was fitted on this very cohort, so its figures here are at least "
                     "partly apparent, and flatter it."
                 )
 
@@ -164,7 +168,7 @@ class Study:
         return StudyFile(
             pulmora=__version__,
             cohort=from_target(path) if path else None,
-            cohort_sha256=self.inputs.checksum,
+            cohort_sha256=self.inputs.checksum if path else None,
             profile="inputs/profile.toml" if self.inputs.profile else None,
             models=[f"inputs/{id}.json" for id in self.inputs.site.model_files],
             reading=mapping.model_copy(

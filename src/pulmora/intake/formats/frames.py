@@ -14,12 +14,16 @@ def is_pandas(source: object) -> bool:
 
 
 def read_frame(source: Any) -> Table:
+    return from_frame("The data frame", to_polars(source))
+
+
+def to_polars(source: Any) -> pl.DataFrame:
     if is_pandas(source):
         check_names("The data frame", list(map(str, source.columns)))
         source = pl.DataFrame([_series(str(name), column) for name, column in source.items()])
     if not isinstance(source, pl.DataFrame | pl.LazyFrame):
         raise InputError("A cohort is the path of a file, or a Polars or pandas data frame.")
-    return from_frame("The data frame", source.lazy().collect())
+    return source.lazy().collect()
 
 
 def _series(name: str, column: Any) -> pl.Series:

@@ -1,5 +1,6 @@
 """Parquet: one file, or a folder of partitions that reads as if it were one."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -17,19 +18,35 @@ from pulmora.intake.formats.table import BATCH_ROWS, Rows, Table, check_names, f
 PARQUET = (".parquet", ".pq")
 PIECE_ROWS = BATCH_ROWS  # at least; a row group is never divided
 NOT_DATA = re.compile(r"\.|_(SUCCESS|temporary|(common_)?metadata)$")  # hidden, or Spark's own
+SET_ASIDE = re.compile("_[^=]*")
+VERSIONED = {"_delta_log", ".hoodie"}
 NO_KEY = "__HIVE_DEFAULT_PARTITION__"
 
 
 def files_in(folder: Path) -> list[Path]:
     """In the order that people expect: part-2 comes before part-10."""
-    if (folder / "_delta_log").is_dir():
-        raise InputError(f"{folder} is a Delta table, with old rows too. Export it as Parquet.")
-    found = [
-        path
-        for path in folder.rglob("*")
-        if path.is_file() and not any(map(NOT_DATA.match, path.relative_to(folder).parts))
-    ]
+    found, met = [], set()
+    for root, folders, files in os.walk(folder, onerror=_refuse_unlisted, followlinks=True):
+        if (real := Path(root).resolve()) in met:
+            raise InputError(f"{root} is reached twice, so its rows would be. Remove the link.")
+        met.add(real)
+        if VERSIONED & {*folders}:
+            raise InputError(
+                f"{root} is a Delta or Hudi table, with old rows too. Export it as Parquet."
+            )
+        folders[:] = [name for name in folders if not NOT_DATA.match(name)]
+        found += [Path(root, name) for name in files if not NOT_DATA.match(name)]
+    for path in (path for path in found if path.suffix.lower() in PARQUET):
+        if any(SET_ASIDE.fullmatch(part) for part in path.relative_to(folder).parts):
+            raise InputError(
+                f"{path} has a name that begins with _, which most tools pass over. Move it out "
+                "of the folder or, to read it, rename it."
+            )
     return sorted(found, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
+
+
+def _refuse_unlisted(error: OSError) -> None:
+    raise InputError(f"{error.filename} cannot be opened: {error.strerror}. Check its rights.")
 
 
 def partition_keys(path: Path, folder: Path) -> dict[str, str | None]:
@@ -134,6 +151,7 @@ def _batches(pieces: Sequence[Piece]) -> Iterator[Rows]:
                 for batch in opened(path).iter_batches(BATCH_ROWS, [number]):
                     batch.validate(full=True)
                     waiting.append(with_keys(pl.DataFrame(batch), keys))
+                    _refuse_rounding(waiting[-1], piece)
                     if (rows := rows + batch.num_rows) >= BATCH_ROWS:
                         yield pl.concat([piece.schema.to_frame(), *waiting], how="diagonal_relaxed")
                         waiting, rows = [], 0
@@ -145,6 +163,17 @@ def _batches(pieces: Sequence[Piece]) -> Iterator[Rows]:
         for frame in frames(piece):
             start, end = end, end + frame.height
             yield Rows(frame.rechunk(), np.arange(start, end) + 1, share_read=end / piece.total)
+
+
+def _refuse_rounding(frame: pl.DataFrame, piece: Piece) -> None:
+    """A decimal holds a whole number exactly only up to 2⁵³, which ids can pass."""
+    for column in frame:
+        is_widened = column.dtype.is_integer() and piece.schema[column.name].is_float()
+        if is_widened and (column.cast(pl.Float64).abs() >= 2**53).any():
+            raise InputError(
+                f"Some files of {piece.name} store '{column.name}' as decimals, which would round "
+                "the long numbers in others. Export them alike."
+            )
 
 
 @contextmanager
