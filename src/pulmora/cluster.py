@@ -44,16 +44,15 @@ def connected(scheduler: str | None) -> Iterator[None]:
             f"No Dask scheduler answers at '{scheduler}'. Give the address that 'dask scheduler' "
             "prints, such as tcp://127.0.0.1:8786."
         ) from None
-    token, log = _client.set(client), logging.getLogger("distributed")
-    level = log.level
-    log.setLevel(logging.CRITICAL + 1)  # a lost cluster is said once, in our words
+    token, log = _client.set(client), logging.getLogger("distributed.client")
+    log.disabled = True  # a lost cluster is said once, in our words
     try:
         yield
     finally:
         _client.reset(token)
         with suppress(TimeoutError):
             client.close(timeout=PATIENCE / 5)
-        log.setLevel(level)
+        log.disabled = False
 
 
 def is_connected() -> bool:
