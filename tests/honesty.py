@@ -42,7 +42,7 @@ def trial(recipe, seed, *, signal, n=1000, **options):
         found["reported sensitivity"] = study["validated"]["cutoffs"]["not_low"][
             "sensitivity"
         ].value
-        found["fresh sensitivity"] = (fresh.filter(y=1)["model_band"] == "image").mean()
+        found["fresh sensitivity"] = (fresh.filter(y=1)["model_band"] == "not_low").mean()
     return found
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from pulmora.bedside.answer import Answer, Goal
-from pulmora.bedside.signs import FAILING, SEEN_UNSTABLE, UNSTABLE, WORRYING, present
-from pulmora.bedside.wording import band_text, listed, score_text
+from pulmora.bedside.signs import FAILING, SEEN_UNSTABLE, UNSTABLE, WORRYING, present, said_beside
+from pulmora.bedside.wording import UNDER_18, band_text, listed, score_text
 from pulmora.engine.evaluation import Evaluation
 from pulmora.engine.explanation import describe, span, value_text
 from pulmora.engine.results import Result
@@ -58,7 +58,7 @@ STOPS: list[tuple[Term, str, str]] = [
     (leg_ultrasound_dvt, "treat", "Ultrasound shows a DVT: treat as venous thromboembolism, "
      "whatever the D-dimer."),
     (SEEN_ON_CT, "treat", "Imaging has shown a PE, so it is confirmed, whatever the D-dimer."),
-    (CHILD, "not_applicable", "Under 18: none of these rules applies."),
+    (CHILD, "not_applicable", UNDER_18),
     (on_anticoagulant & (WELLS.total > 4), "image", "Image: PE is likely by Wells, and on an "
      "anticoagulant no D-dimer can rule it out."),
     (on_anticoagulant, "not_applicable", "On an anticoagulant: PERC and D-dimer cannot rule PE "
@@ -80,8 +80,7 @@ def pathway(
         if evaluation.of(term).low:
             answer.decision, answer.headline = decision, headline
             answer.is_unstable = decision == "urgent"
-            if not answer.is_unstable and (signs := present(evaluation, FAILING | WORRYING)):
-                answer.cautions.append(f"There is {listed(signs)}.")
+            answer.cautions = [] if answer.is_unstable else said_beside(evaluation)
             return answer
     is_pregnant = evaluation.of(pregnant).low
     strategy = YEARS_PREGNANCY if is_pregnant else STRATEGIES[chosen]

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from pulmora.bedside.answer import Answer, Goal, goal_of
-from pulmora.bedside.signs import FAILING, SEEN_UNSTABLE, WORRYING, present
-from pulmora.bedside.wording import band_text, listed, spoken
+from pulmora.bedside.signs import FAILING, SEEN_UNSTABLE, WORRYING, present, said_beside
+from pulmora.bedside.wording import UNDER_18, band_text, listed, spoken
 from pulmora.engine.evaluation import Evaluation
 from pulmora.engine.explanation import item_text
 from pulmora.engine.results import Result
@@ -38,17 +38,9 @@ def severity(evaluation: Evaluation, results: Mapping[str, Result]) -> Answer:
     esc, aha = results[ESC_2019.id], results[AHA_ACC_2026.id]
     is_unstable = bool(evaluation.of(SEEN_UNSTABLE).low)
     if esc.status == "not_applicable":
-        headline = (
-            "Unstable or hypotensive. " * is_unstable + "Under 18: none of these rules applies."
-        )
-        cautions = (
-            [f"There is {listed(signs)}."]
-            if (signs := present(evaluation, FAILING | WORRYING))
-            else []
-        )
-        return Answer(
-            "Confirmed PE", esc.status, headline, cautions=cautions, is_unstable=is_unstable
-        )
+        headline = "Unstable or hypotensive. " * is_unstable + UNDER_18
+        cautions = said_beside(evaluation)
+        return Answer("Confirmed PE", esc.status, headline, {}, cautions, is_unstable=is_unstable)
     answer = Answer("Confirmed PE", esc.band or esc.status, _headline(evaluation, esc))
     answer.is_unstable = is_unstable or esc.band == "high"
     letters = {band[0] for band in aha.candidates}

@@ -1,5 +1,6 @@
 """Signs of a sick patient that a reassuring score can pass over."""
 
+from pulmora.bedside.wording import listed
 from pulmora.engine.evaluation import Evaluation
 from pulmora.rules.shock_index import SHOCK_INDEX
 from pulmora.variables.derived import clinically_unstable, hemodynamic_instability, hypoperfusion
@@ -35,3 +36,9 @@ WORRYING: dict[Term, str] = {
 
 def present(evaluation: Evaluation, signs: dict[Term, str]) -> list[str]:
     return [words for term, words in signs.items() if evaluation.of(term).low]
+
+
+def said_beside(evaluation: Evaluation) -> list[str]:
+    """The caution for an answer that no score gave."""
+    signs = present(evaluation, FAILING | WORRYING)
+    return [f"There is {listed(signs)}."] if signs else []

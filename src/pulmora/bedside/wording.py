@@ -8,6 +8,8 @@ from pulmora.engine.results import Result, has_validation_rates
 from pulmora.engine.rule import Rule, Score
 from pulmora.rules.outcomes import PE
 
+UNDER_18 = "Under 18: none of these rules applies."
+
 
 def listed(parts: Iterable[str], word: str = "and") -> str:
     *others, last = parts
