@@ -80,6 +80,7 @@ def test_pathway(findings, decision, said):
         ("cardiac_arrest", "confirmed", "critical", "High risk"),
         ("clinically_unstable", "confirmed", "critical", "Judged unstable: treat as high risk"),
         ("age=16 cardiac_arrest", "confirmed", "critical", "Unstable"),
+        ("echo_rv_dilated", "suspected", "warning", "Not ruled out"),
         ("age=16 ventilation", "confirmed", "warning", "Under 18"),
         ("on_anticoagulant lactate=6", "suspected", "warning", "On an anticoagulant"),
     ],

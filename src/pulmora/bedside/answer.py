@@ -36,14 +36,14 @@ class Answer:
     beside: dict[str, Sequence[Rule]] = field(default_factory=dict)
     goals: list[Goal] = field(default_factory=list)
     is_unstable: bool = False
-    has_problems: bool = False  # in what was entered or recorded
+    is_in_doubt: bool = False  # by something else that was entered or recorded
 
     @property
     def urgency(self) -> str:
         """Nothing with a caution is calm."""
         if self.is_unstable:
             return "critical"
-        if self.cautions or self.has_problems or self.decision in NEEDING_CARE:
+        if self.cautions or self.is_in_doubt or self.decision in NEEDING_CARE:
             return "warning"
         return "calm" if self.decision in ("ruled_out", "low") else "open"
 

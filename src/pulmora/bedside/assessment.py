@@ -87,7 +87,7 @@ class Assessment:
             for setting in self.settings
         }
         for answer in answers.values():
-            answer.has_problems = bool(self.problems)
+            answer.is_in_doubt |= bool(self.problems)
         return answers
 
     @cached_property

@@ -60,7 +60,7 @@ def _indicator(answer: Answer) -> str:
     if answer.is_unstable:
         return "critical"
     needs_a_look = answer.decision in ("ruled_out", "treat", "intermediate_high")
-    return "warning" if needs_a_look or answer.cautions or answer.has_problems else "info"
+    return "warning" if needs_a_look or answer.cautions or answer.is_in_doubt else "info"
 
 
 def _plain(text: str) -> str:

@@ -92,7 +92,7 @@ def pathway(
     _decide(answer, strategy, evaluation, results[strategy.id])
     barring = [*present(evaluation, BARS_RULING_OUT), *alarms]
     if barring and answer.decision == "ruled_out":
-        answer.decision = "undetermined"
+        answer.decision, answer.is_in_doubt = "undetermined", True
         answer.headline = (
             f"Not ruled out: the score and tests are negative, but there is {listed(barring)}. "
             "Decide on imaging clinically."
