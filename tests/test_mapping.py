@@ -331,6 +331,7 @@ def test_each_hospital_has_its_own_units(read, write, tmp_path):
     [
         ("West,400,ng/mL DDU\nEast,0.4,", "", [800, 800]),
         ("West,400,\nEast,400 ng/mL,", "", [400, 800]),
+        (",400,\nEast,0.4,", "", [None, 800]),
         ("East,400,ng/mL\nEast,0.4,FEU", "", [800, 400]),
         ("1,0.4,\n2,400,", '[codes]\nsite = { 1 = "East" }', [800, 400]),
         ("East,9,\nWest,9,ng/mL FEU", "[missing]\nd_dimer = [9]", [None, None]),

@@ -85,7 +85,8 @@ class Column:
         if by and (absent := by.misspelt(groups[by.column])):
             raise self._ask(
                 f"[units_by] names '{absent}', but '{by.column}' has "
-                f"{listable(groups[by.column])}. Correct it, or give every group its unit."
+                f"{listable(each or '(empty)' for each in groups[by.column])}. Correct it, or "
+                "give every group its unit."
             )
         self._refuse_if_wrong(self.problems, self.filled)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from pulmora.intake.cells import as_strings, code_key
+from pulmora.variables.values import UNKNOWN, plain
 
 BASIS = "(?i)(feu|ddu)"
 
@@ -50,6 +51,8 @@ def with_units(
         return as_strings(frame[column]).fill_null("").str.strip_chars() if column else ""
 
     def unit_of(own: str, group: str) -> str:
+        if groups and not own and plain(group) in UNKNOWN:
+            return "unknown"  # as a unit, so that the cell is reported
         usual = groups.units.get(groups.named(group) or "") if groups else None
         return completed(own, usual) if usual else own
 
