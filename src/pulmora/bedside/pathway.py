@@ -37,10 +37,11 @@ CHILD = exact_age < 18
 BELIES_LOW_SUSPICION = if_known(pe_most_likely | dvt_signs, note="")
 PERC_RULES_OUT = low_clinical_suspicion & (PERC.total <= 0) & ~BELIES_LOW_SUSPICION
 SEEN_ON_CT = if_known(saddle_embolus | subsegmental_only | incidental_pe, note="")
+DENIED_SIGNS = swollen_and_tender & ~dvt_signs
 # With any of these, a strategy's "ruled out" is not the answer.
 BARS_RULING_OUT = FAILING | {
     rv_dysfunction: "RV dysfunction on imaging",
-    swollen_and_tender & ~dvt_signs: "a swollen, tender leg, though signs of DVT were denied",
+    DENIED_SIGNS: "a swollen, tender leg, though signs of DVT were denied",
 }
 
 # Each must be false for the usual strategies to apply. The words are those for its being false.
@@ -104,7 +105,7 @@ def pathway(
             f"There is {listed(signs)}. The strategies were tested in stable patients, and ruling "
             "PE out explains none of it."
         )
-    if evaluation.of(swollen_and_tender & ~dvt_signs).low:
+    if evaluation.of(DENIED_SIGNS).low:
         answer.cautions.append(
             "A swollen leg with tender deep veins is what Wells and YEARS mean by clinical signs "
             "of DVT, yet those were denied. Correct whichever is wrong."

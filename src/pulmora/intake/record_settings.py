@@ -7,10 +7,12 @@ from pydantic import AfterValidator, Field, model_validator
 
 from pulmora.documents import Section
 
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
 
 def _encrypted(url: str) -> str:
     parts = urlsplit(url)
-    is_local = parts.scheme == "http" and parts.hostname in ("127.0.0.1", "localhost", "::1")
+    is_local = parts.scheme == "http" and parts.hostname in LOOPBACK
     if not (is_local or (parts.scheme == "https" and parts.hostname)):
         raise ValueError("give a whole address that begins with https://")
     return url.rstrip("/")

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from pulmora.intake.cells import as_strings, code_key
+from pulmora.variables.units import BASIS
 from pulmora.variables.values import UNKNOWN, plain
 
-BASIS = "(?i)(feu|ddu)"
+FEU_OR_DDU = f"(?i)({BASIS.pattern})"
 
 
 def completed(unit: str, fallback: str) -> str:
@@ -16,7 +17,7 @@ def completed(unit: str, fallback: str) -> str:
     basis = [word for text in (unit, fallback) for word in ("FEU", "DDU") if word in text.upper()]
     if not basis or not unit:
         return unit or fallback
-    measures = [m for text in (unit, fallback) if (m := re.sub(BASIS, "", text).strip())]
+    measures = [m for text in (unit, fallback) if (m := re.sub(FEU_OR_DDU, "", text).strip())]
     return " ".join([*measures[:1], basis[0]])
 
 
@@ -73,8 +74,12 @@ def with_units(
         .then(cell)
         .when(cell.str.contains(r"\d\s*$"))
         .then(cell + " " + unit)
-        .when(cell.str.contains(r"\d") & ~cell.str.contains(BASIS) & unit.str.contains(BASIS))
-        .then(cell + " " + unit.str.extract(BASIS))
+        .when(
+            cell.str.contains(r"\d")
+            & ~cell.str.contains(FEU_OR_DDU)
+            & unit.str.contains(FEU_OR_DDU)
+        )
+        .then(cell + " " + unit.str.extract(FEU_OR_DDU))
         .otherwise(cell)
     )
     return rows.join(units, ["own", "group"], "left", maintain_order="left").select(whole)["cell"]

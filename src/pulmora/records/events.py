@@ -19,8 +19,8 @@ class Events(NamedTuple):
     time      when it happened, or the sample was taken
     recorded  when it became known, if later; `closed` too, for a code given at discharge
     value, text, comparator, unit
-    ended     true of a condition that has resolved
-    undated   true of a condition that is known to be in the record, but not since when
+    ended     true of a condition that has resolved, or a drug that was stopped
+    undated   true of either if it is known to be in the record, but not since when
     """
 
     source: str

@@ -10,9 +10,8 @@ PREGNANCY = ("Z33*", "Z34*", "Z3A*", "ICD10/O*", "SNOMED/77386006")
 
 
 class Hint(NamedTuple):
-    feature: Feature
+    feature: Feature  # named in the words that are said of it
     variables: tuple[str, ...]  # that it leaves in doubt
-    words: str
 
 
 def _drugs(names: str) -> tuple[str, ...]:
@@ -24,7 +23,7 @@ def _hint(
 ) -> Hint:
     item, codes = (of, ()) if isinstance(of, str) else (None, of)
     feature = Feature(words, item, "any", window, codes, unless_ended=not ended_too)
-    return Hint(feature, tuple(variables.split()), words)
+    return Hint(feature, tuple(variables.split()))
 
 
 def _under_90(words: str, name: str) -> Feature:

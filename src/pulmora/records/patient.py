@@ -100,8 +100,8 @@ def read_record(
     has_acute_pe = values.pop(ACUTE_PE.name, None) is not None
     hints: dict[str, str] = {}
     for hint in HINTS:
-        if (seen := values.pop(hint.words, None)) and seen.value == "yes":
-            hints |= {name: _said(hint.words, seen) for name in hint.variables}
+        if (seen := values.pop(hint.feature.name, None)) and seen.value == "yes":
+            hints |= {name: _said(hint.feature.name, seen) for name in hint.variables}
     hints = {name: said for name, said in hints.items() if name not in values}
     for worst in WORST:
         if (seen := values.pop(worst.name, None)) and seen.value == "yes":

@@ -6,10 +6,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from pulmora.errors import InputError
-from pulmora.intake.record_settings import Hooks
+from pulmora.intake.record_settings import LOOPBACK, Hooks
 from pulmora.intake.site import Site, load_site
 
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
 SHORTEST_KEY = 20
 
 
