@@ -93,6 +93,15 @@ def test_a_step_uses_an_earlier_one_s_model(tmp_path, write, run):
     assert again["predictors"]["model"]["auc"].value == apart["predictors"]["model"]["auc"]["value"]
 
 
+def test_a_model_names_no_patient_whom_a_filter_kept(write):
+    cohort = pulmora.simulate()
+    ids = cohort["id"].head(300).to_list()
+    mapping = write(f'format = 1\n[[filter]]\ncolumn = "id"\nkeep = {json.dumps(ids)}', "m.toml")
+    options = {"recipe": "logistic", "predictors": "age", "repeats": 1, "bootstraps": 0}
+    study = pulmora.develop(cohort, "deteriorated", mapping=mapping, **options)
+    assert (study["cohort"]["n"], ids[0] in study.model.text()) == (300, False)
+
+
 def test_a_failed_step_leaves_the_earlier_run_whole(tmp_path, write):
     cohort, study, out = pulmora.simulate(), write(STEPS, "steps.toml"), tmp_path / "out"
     steps = pulmora.repeat(study, cohort=cohort, output=out)

@@ -31,6 +31,8 @@ from pulmora.studies.performance import Tree
 from pulmora.studies.study_file import DevelopmentDesign, StudyFile, ValidationDesign, checksum
 from pulmora.studies.trees import plain_tree
 
+MOST_GROUPS = 15  # a filter that keeps more may list patients, whom a model file must not name
+
 
 @dataclass
 class Inputs:
@@ -60,8 +62,9 @@ class Study:
         """A model remembers its cohort, so that testing it there never passes for validation."""
         cohort = self.inputs.checksum
         kept = {each.column: each.keep for each in self.inputs.mapping.filter if each.keep}
+        groups = {column: values for column, values in kept.items() if len(values) <= MOST_GROUPS}
         for model in self.models.values():
-            model.provenance |= {"cohort_sha256": cohort, "rows_kept": kept}
+            model.provenance |= {"cohort_sha256": cohort, "rows_kept": groups}
         for id, model in self.inputs.site.model_files.items():
             its = model.provenance.get("rows_kept", {})
             is_apart = any(_disjoint(kept[c], its[c]) for c in kept if c in its)
