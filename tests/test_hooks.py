@@ -172,6 +172,23 @@ def test_a_card_for_acute_pe_opens_the_bedside_page(server, page):
     expect(page.locator("[data-name=heart_rate] input")).to_have_value("")
 
 
+def test_the_linked_page_rules_out_no_more_than_the_card(server, page):
+    def answer(name, value):
+        page.locator(f"[data-name={name}] [value={value}]").check()
+
+    well = [fresh("8867-4", 70, "/min"), fresh("48065-7", 100, "ng/mL")]
+    pressures = [fresh("8480-6", 72, "mm[Hg]"), observation("8480-6", 120, "mm[Hg]", ago(hours=1))]
+    with httpx.Client(base_url=server) as client:
+        page.goto(the_card(ask(client, observations=well + pressures))["links"][0]["url"])
+    expect(page.locator("[data-name=heart_rate] input")).to_have_value("70")
+    answer("dvt_signs", "no")
+    answer("pe_most_likely", "no")
+    answer("prior_vte", "no")
+    expect(page.locator(".headline")).to_contain_text("a systolic pressure under 90")
+    answer("transient_hypotension", "no")
+    expect(page.locator(".headline")).to_contain_text("PE is ruled out")
+
+
 def test_a_record_s_words_stay_text(app):
     card = the_card(ask(app(), observations=[fresh("8867-4", 999, "/min") | {"id": "[x](y)<b>"}]))
     assert r"\[x\](y)\<b\>" in card["detail"]

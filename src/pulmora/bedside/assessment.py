@@ -63,6 +63,7 @@ class Assessment:
         record: Record | None = None,
     ) -> None:
         self.evaluation, self.site, self.record = evaluation, site, record
+        self.alarms = list(record.alarms.values()) if record else []
         self.rules = rules or site.rules(None, USUAL)
         self.results: dict[str, Result] = {r.id: result(r, evaluation) for r in self.rules}
         self.by_name = rules is not None
@@ -79,9 +80,8 @@ class Assessment:
         results = self.results | {
             rule.id: result(rule, self.evaluation) for rule in USUAL if rule.id not in self.results
         }
-        alarms = self.record.alarms if self.record else ()
         answers = {
-            setting: pathway(self.evaluation, results, self.site.strategy, alarms)
+            setting: pathway(self.evaluation, results, self.site.strategy, self.alarms)
             if setting == "suspected"
             else severity(self.evaluation, results)
             for setting in self.settings

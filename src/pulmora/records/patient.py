@@ -49,10 +49,13 @@ class Record:
         return self.problems + [f"The record has {hints}. Ask, and enter the answer."] * bool(hints)
 
     @property
-    def alarms(self) -> list[str]:
-        """With these, PE is not ruled out."""
-        found = ["an acute PE" * self.has_acute_pe, self.hints.get("transient_hypotension")]
-        return [f"{each} in the record" for each in found if each]
+    def alarms(self) -> dict[str, str]:
+        """With these, PE is not ruled out. An answer to the finding of that name lifts one."""
+        found = {
+            ACUTE_PE.name: "an acute PE" * self.has_acute_pe,
+            "transient_hypotension": self.hints.get("transient_hypotension"),
+        }
+        return {name: f"{said} in the record" for name, said in found.items() if said}
 
 
 @cache

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
+from pydantic import Field
 
 from pulmora.bedside import chart, questions, wording
 from pulmora.bedside.assessment import SETTINGS, Assessment, assess
@@ -23,6 +24,7 @@ from pulmora.web.schema import choices
 class Entered(Body):
     setting: Literal["suspected", "confirmed"]
     patient: Patient
+    alarms: dict[str, str] = Field(default_factory=dict)  # of the record that filled the page in
 
 
 class Link(Body):
@@ -49,6 +51,9 @@ def routes(site: Site, launches: Launches) -> APIRouter:
         if problems := _problems(entered.patient, site):
             return reply({"problems": problems})
         found = assess(entered.patient, setting=entered.setting, profile=site)
+        found.alarms = [
+            said for name, said in entered.alarms.items() if name not in entered.patient
+        ]
         return reply(_view(found, entered.setting, shown))
 
     @router.post("/bedside/record")

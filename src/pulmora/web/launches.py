@@ -31,6 +31,7 @@ class Launches:
         token = secrets.token_urlsafe()
         self._held[token] = {
             "setting": setting, "values": values, "hinted": list(record.hints),
+            "alarms": record.alarms,
             "message": " ".join([message, *record.cautions]),
         }  # fmt: skip
         asyncio.get_running_loop().call_later(60 * MINUTES, self._held.pop, token, None)

@@ -8,6 +8,7 @@ let view = {}; // the reply to the findings as they stand, and never to earlier 
 let latest = 0;
 let settled;
 let hinted = []; // findings that the record hints at, which need an answer of their own
+let alarms = {}; // what the record holds that bars ruling out
 let unlisted = {}; // findings from the record that have no field
 
 function valueOf(field) {
@@ -31,7 +32,7 @@ function update(delay = 0) {
     await new Promise((done) => setTimeout(done, delay));
     if (turn !== latest) return;
     const signal = AbortSignal.timeout(5000);
-    const reply = await call("POST", "/bedside/answer", { setting, patient }, { signal }).catch(
+    const reply = await call("POST", "/bedside/answer", { setting, patient, alarms }, { signal }).catch(
       (error) => ({ failure: error.message }),
     );
     if (turn === latest) show(reply);
@@ -103,6 +104,7 @@ function newPatient() {
   opened.clear();
   unlisted = {};
   hinted = [];
+  alarms = {};
   for (const said of all("#record, .source")) said.textContent = "";
   show({ failure: "" });
   one("#answer").replaceChildren();
@@ -120,6 +122,7 @@ async function followLink() {
   one("#record").textContent = record.message;
   if (!record.values) return;
   form.elements.setting.value = record.setting;
+  alarms = record.alarms;
   hinted = record.hinted.filter((name) => fields.has(name));
   for (const name of hinted) one(".source", fields.get(name)).textContent = "The record hints at this.";
   for (const [name, { value, unit, age }] of Object.entries(record.values)) {
